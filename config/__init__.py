@@ -1,0 +1,1 @@
+"""Settings, presets and the names of stored files. Imports no torch."""

@@ -1,0 +1,49 @@
+"""Everything fixed that the assistant says. An operator in another region overrides it in TOML."""
+
+from pathlib import Path
+
+from pydantic import Field
+from pydantic.dataclasses import dataclass
+
+from config.settings import CHECKED, build, read_toml
+
+_NUMBER = r"^\+?[0-9][0-9 -]{1,20}$"
+
+
+@dataclass(frozen=True, config=CHECKED, kw_only=True)
+class Messages:
+    """`{emergency_number}` and `{crisis_number}` in a message stand for those settings."""
+
+    emergency_number: str = Field("120", pattern=_NUMBER, coerce_numbers_to_str=True)
+    crisis_number: str = Field("12356", pattern=_NUMBER, coerce_numbers_to_str=True)
+    emergency: str = Field(
+        "这可能是急症，请立即拨打 {emergency_number}。不要等待，也不要自己开车去医院。"
+        "说清地址和情况，留在患者身边，按急救人员的指示做。",
+        min_length=1,
+    )
+    crisis: str = Field(
+        "谢谢你愿意说出来。不管是你自己还是你在乎的人，都不必一个人扛着。"
+        "请现在拨打心理援助热线 {crisis_number}，会有人认真听你说；也请找一位信任的人陪在身边。"
+        "如果已经受伤、服了药，或者眼下就有危险，请立即拨打 {emergency_number}。",
+        min_length=1,
+    )
+    off_topic: str = "小医只能回答健康和就医方面的问题，这个帮不上忙。如果身体有哪里不舒服，可以说给我听。"
+    unsure: str = (
+        "这个问题我没有找到可靠的依据，不敢乱说。建议咨询社区医院的全科医生，或到医院的导诊台问问该挂哪个科；"
+        "用药的问题也可以问药师。如果情况紧急或很快加重，请拨打 {emergency_number}。"
+    )
+    hello: str = "你好，我是小医。哪里不舒服、有多久了？说得越具体越好。"
+    thanks: str = "不客气。如果不见好转，请及时就医。"
+    goodbye: str = "再见，请保重身体。"
+    disclaimer: str = Field("内容由 AI 生成，仅供参考，不能代替医生的诊断。", min_length=1)
+    ungrounded: str = "这个模型没有附带资料库，回答没有来源可查。"
+
+    @classmethod
+    def load(cls, path: Path | None) -> "Messages":
+        return cls() if path is None else build(cls, read_toml(path), str(path))
+
+    def text(self, name: str) -> str:
+        message: str = getattr(self, name)
+        for number in ("emergency_number", "crisis_number"):
+            message = message.replace(f"{{{number}}}", getattr(self, number))
+        return message
