@@ -1,0 +1,47 @@
+"""Dialogues to framed ids, with the vocabulary that the settings ask for."""
+
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from config.preprocessing import PreprocessSettings
+from data_preprocess.dialogue import Dialogue
+from vocab.frame import frame
+from vocab.sources import learn_vocabulary
+from vocab.vocabulary import Vocabulary
+
+_DIALOGUES_AT_ONCE = 4096
+_SAMPLE_CHARACTERS = 5_000_000  # more barely changes the merges, and costs minutes and gigabytes
+_LARGE_CORPUS = 20_000_000
+
+
+@dataclass
+class Tally:
+    """What encoding saw."""
+
+    lengths: list[int] = field(default_factory=list)
+    unknown: int = 0
+
+    def counted(self, part: list[list[int]], vocabulary: Vocabulary) -> list[list[int]]:
+        self.lengths += map(len, part)
+        if vocabulary.unknown_id is not None:
+            self.unknown += sum(ids.count(vocabulary.unknown_id) for ids in part)
+        return part
+
+
+def learned_vocabulary(texts: Sequence[str], settings: PreprocessSettings) -> Vocabulary:
+    characters = sum(map(len, texts))
+    size = settings.vocab_size
+    if size is None:
+        size = 16384 if characters > _LARGE_CORPUS else 8192
+    if characters > _SAMPLE_CHARACTERS:
+        texts = random.Random(0).sample(texts, 1 + len(texts) * _SAMPLE_CHARACTERS // characters)
+    return learn_vocabulary(texts, size)
+
+
+def encode(dialogues: Sequence[Dialogue], vocabulary: Vocabulary) -> Iterator[list[list[int]]]:
+    """Framed dialogues, a few thousand at a time."""
+    for start in range(0, len(dialogues), _DIALOGUES_AT_ONCE):
+        part = dialogues[start : start + _DIALOGUES_AT_ONCE]
+        turns = iter(vocabulary.encode_all([turn for each in part for turn in each.turns]))
+        yield [frame([next(turns) for _ in each.turns], vocabulary) for each in part]
