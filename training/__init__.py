@@ -1,0 +1,1 @@
+"""Pickled dialogues to checkpoints."""

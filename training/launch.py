@@ -1,0 +1,117 @@
+"""Starting a run: in this process, in workers of its own, or as one rank of a user's torchrun."""
+
+import logging
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from multiprocessing.queues import SimpleQueue
+from pathlib import Path
+from typing import Any
+
+import torch
+import torch.distributed as dist
+import torch.multiprocessing as workers
+
+from config.errors import UserError
+from config.logs import log_to_stderr
+from config.training import Recipe
+from training.hardware import devices_of
+from training.interrupts import on_interrupt
+from training.job import Job, Outcome
+from training.loop import Trainer
+from training.modes import DataParallel, Distributed, Single
+from training.run_folder import RunFolder
+
+_GRACE_SECONDS = 5  # for the other workers to end by themselves when one has died
+
+
+def train(data: Path, out: Path, recipe: Recipe, resume: bool = False, overwrite: bool = False) -> Outcome | None:
+    """Fit a GPT-2 to DATA. Under torchrun, ranks other than 0 get None."""
+    job = Job.checked(data, out, recipe, resume, overwrite)
+    if dist.is_torchelastic_launched() or {"RANK", "WORLD_SIZE", "MASTER_ADDR"} <= os.environ.keys():
+        return _under_torchrun(job)
+    devices = devices_of(job.settings)
+    with RunFolder(out).locked():
+        if job.settings.mode == "ddp":
+            return _in_workers(job, devices)
+        return _run(job, DataParallel(devices) if job.settings.mode == "dp" else Single(devices))
+
+
+def _run(job: Job, mode: Single) -> Outcome:
+    try:
+        return Trainer(job, mode).run()
+    except (RuntimeError, MemoryError) as error:
+        if isinstance(error, torch.OutOfMemoryError | MemoryError) or "can't allocate memory" in str(error):
+            raise UserError(
+                f"out of memory on {mode.device}; lower --batch-size (now {job.settings.batch_size}), "
+                "and raise --accumulation as much to keep the update the same"
+            ) from None
+        raise
+
+
+def _under_torchrun(job: Job) -> Outcome | None:
+    rank, local_rank = int(os.environ["RANK"]), int(os.environ.get("LOCAL_RANK", 0))
+    if job.settings.mode != "ddp":
+        raise UserError("under torchrun, give --mode ddp")
+    devices = devices_of(job.settings)
+    if len(set(devices)) > 1 and local_rank >= len(devices):
+        raise UserError(f"torchrun started more ranks than this machine's {len(devices)} GPUs")
+    with (
+        RunFolder(job.out).locked() if rank == 0 else nullcontext(),
+        _process_group(devices, local_rank) as mode,
+    ):
+        outcome = _run(job, mode)
+    return outcome if rank == 0 else None
+
+
+def _in_workers(job: Job, devices: list[torch.device]) -> Outcome:
+    results = workers.get_context("spawn").SimpleQueue()
+    threads = max(1, torch.get_num_threads() // len(devices))
+    with tempfile.TemporaryDirectory() as meeting:
+        arguments = (job, devices, (Path(meeting) / "store").as_uri(), threads, results)
+        group = workers.start_processes(_worker, arguments, len(devices), join=False)
+
+        def pass_on(signal: int) -> None:
+            for pid in group.pids():
+                with suppress(ProcessLookupError):
+                    os.kill(pid, signal)
+
+        try:
+            with on_interrupt(pass_on):
+                while not group.join(grace_period=_GRACE_SECONDS):
+                    pass
+        except (workers.ProcessExitedException, workers.ProcessRaisedException) as error:
+            told = [results.get() for _ in iter(results.empty, True)]
+            cause = str(error).strip().splitlines()[-1]
+            died = UserError(f"a worker died ({cause}); earlier saves are whole, so --resume")
+            raise next((each for each in told if isinstance(each, UserError)), died) from error
+    outcome: Outcome = results.get()
+    return outcome
+
+
+def _worker(
+    rank: int, job: Job, devices: list[torch.device], meeting: str, threads: int, results: "SimpleQueue[Any]"
+) -> None:
+    log_to_stderr(logging.INFO if rank == 0 else logging.ERROR)
+    torch.set_num_threads(threads)
+    with _process_group(devices, rank, init_method=meeting, rank=rank, world_size=len(devices)) as mode:
+        try:
+            outcome = _run(job, mode)
+        except UserError as error:
+            results.put(error)
+            raise
+    if rank == 0:
+        results.put(outcome)
+
+
+@contextmanager
+def _process_group(devices: list[torch.device], local_rank: int, **meeting: Any) -> Iterator[Distributed]:
+    device = devices[local_rank % len(devices)]
+    if device.type == "cuda":
+        torch.cuda.set_device(device)
+    # NCCL refuses two ranks on one GPU.
+    own_gpus = device.type == "cuda" and len(set(devices)) == len(devices)
+    dist.init_process_group("nccl" if own_gpus else "gloo", **meeting)
+    yield Distributed([device])
+    dist.destroy_process_group()  # not after a fault, when it could wait for a dead rank
