@@ -1,0 +1,63 @@
+"""The scheduler on a thread of its own, for any number of callers."""
+
+import threading
+from collections.abc import Collection
+from concurrent.futures import Future
+from queue import SimpleQueue
+
+from app.engine.request import Request, Result, Sample
+from app.engine.runner import Runner
+from app.engine.scheduler import Scheduler
+from app.engine.sequence import Task
+
+
+class Engine:
+    def __init__(self, runner: Runner, end_id: int, banned: Collection[int] = ()) -> None:
+        self.description = runner.description
+        self._scheduler = Scheduler(runner, end_id, banned)
+        self.slots, self.positions = self._scheduler.slots, self._scheduler.positions
+        self._inbox: SimpleQueue[Task | None] = SimpleQueue()
+        self._closed = False
+        self._thread = threading.Thread(target=self._work, name="engine", daemon=True)
+        self._thread.start()
+
+    @property
+    def running(self) -> int:
+        return len(self._scheduler.running)
+
+    @property
+    def tokens_drawn(self) -> int:
+        return self._scheduler.tokens_drawn
+
+    def submit(self, request: Request) -> "Future[Result]":
+        longest = self.positions - bool(request.seeds)
+        if not 2 <= len(request.prompt) <= longest or len(request.seeds) > self.slots:
+            raise ValueError(f"a prompt needs 2 to {longest} tokens, and {self.slots} samples at most")
+        if self._closed:
+            raise RuntimeError("the engine is closed")
+        task = Task(request)
+        self._inbox.put(task)
+        return task.future
+
+    def generate(self, request: Request) -> list[Sample]:
+        return self.submit(request).result().samples
+
+    def score(self, ids: list[int], last: int) -> list[float]:
+        """The log-probabilities of the `last` tokens, each given those before it."""
+        return self.submit(Request(ids, 0, seeds=(), said=last)).result().log_probs
+
+    def close(self) -> None:
+        """Finish what was submitted, and end the thread."""
+        self._closed = True
+        self._inbox.put(None)
+        self._thread.join()
+
+    def _work(self) -> None:
+        closing = False
+        while not (closing and self._scheduler.idle and self._inbox.empty()):
+            while not self._inbox.empty() or (self._scheduler.idle and not closing):
+                if (task := self._inbox.get()) is None:
+                    closing = True
+                else:
+                    self._scheduler.add(task)
+            self._scheduler.step()

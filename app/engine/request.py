@@ -1,0 +1,47 @@
+"""What the engine is asked, and what it gives back."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from config.chat import ReplySettings
+
+Floats = NDArray[np.float32]
+# The keys and values of a sequence's first tokens: a NumPy array or a tensor, as the runner has it.
+Memory = Any
+# Changes the odds of the next token in place, given the reply so far.
+Guide = Callable[[Sequence[int], Floats], None]
+Finish = Literal["end", "pause", "length", "cancelled"]
+
+
+def never(*_: object) -> bool:
+    return False
+
+
+@dataclass(frozen=True)
+class Request:
+    prompt: list[int]
+    max_tokens: int
+    sampling: ReplySettings = field(default_factory=ReplySettings)
+    seeds: Sequence[Sequence[int]] = ((0,),)  # a sample is drawn for each
+    said: int = 0  # how many of the prompt's last tokens are the reply's beginning
+    memory: Memory = None  # of a sequence that starts with the prompt, to save a prefill
+    guide: Guide | None = None
+    pause: Callable[[Sequence[int]], bool] = never  # given a sample's tokens so far
+    cancelled: Callable[[], bool] = never  # asked before every step
+
+
+@dataclass(frozen=True)
+class Sample:
+    tokens: list[int]  # without the end token
+    finish: Finish
+    memory: Memory = None  # after a pause, to go on from
+
+
+@dataclass(frozen=True)
+class Result:
+    samples: list[Sample]
+    log_probs: list[float]  # with no seeds, the request only scores the tokens already `said`

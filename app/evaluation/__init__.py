@@ -1,0 +1,1 @@
+"""Scoring a model's replies beside simple baselines."""

@@ -1,0 +1,94 @@
+"""Writing a reply a sentence at a time: draft several, check them, keep the best supported.
+
+A sentence is shown only after its checks, so nothing shown is ever taken back.
+"""
+
+import re
+import secrets
+from collections.abc import Callable, Iterator, Sequence
+
+from app.engine.engine import Engine
+from app.engine.request import Finish, Memory, Request, Sample, never
+from app.grounding.doses import has_unsupported_dose
+from app.grounding.guide import NeighbourGuide
+from app.grounding.loops import loops
+from app.grounding.support import Support
+from config.chat import ReplySettings
+from data_preprocess.plain import without_controls
+from vocab.vocabulary import Vocabulary
+
+_ATTEMPTS = 3  # rounds of drafts for one sentence before the reply ends without it
+CLAUSE_TOKENS = 12  # a sentence that runs on is drafted up to a comma at a time
+_SENTENCE_END = re.compile(r"(?:[。！？!?\n]|[a-z)]\.)$")
+_CLAUSE_END = ("，", "；", ";")
+
+
+class Writer:
+    """One reply. Iterate over it for the pieces; `tokens` and `finish` then describe the whole."""
+
+    def __init__(
+        self,
+        engine: Engine,
+        vocabulary: Vocabulary,
+        prompt: list[int],
+        settings: ReplySettings,
+        support: Support | None = None,
+        cancelled: Callable[[], bool] = never,
+    ) -> None:
+        self._engine, self._vocabulary, self._prompt = engine, vocabulary, prompt
+        self._settings, self._support, self._cancelled = settings, support, cancelled
+        self._guide = NeighbourGuide(support, vocabulary) if support else None
+        self._sources = [each.answer for each in support.sources] if support else []
+        greedy = settings.top_k == 1 or settings.temperature == 0
+        self._drafts = 1 if greedy or support is None else min(settings.candidates, engine.slots)
+        self._attempts = 1 if greedy else _ATTEMPTS
+        self._seed = secrets.randbits(64) if settings.seed is None else settings.seed
+        self._memory: Memory = None
+        self.tokens: list[int] = []
+        self.text = ""
+        self.finish: Finish = "pause"
+
+    def __iter__(self) -> Iterator[str]:
+        while self.finish == "pause":
+            chosen = next(filter(None, map(self._best_draft, range(self._attempts))), None)
+            if chosen is None:
+                self.finish = "end"
+                return
+            self.tokens += chosen.tokens
+            self.finish, self._memory = chosen.finish, chosen.memory
+            shown, self.text = len(self.text), self._text(self.tokens)
+            if piece := self.text[shown:]:
+                yield piece
+
+    def _best_draft(self, attempt: int) -> Sample | None:
+        request = Request(
+            self._prompt + self.tokens,
+            self._settings.max_new_tokens - len(self.tokens),
+            self._settings,
+            seeds=[(self._seed, len(self.tokens), attempt, draft) for draft in range(self._drafts)],
+            said=len(self.tokens),
+            memory=self._memory,
+            guide=self._guide,
+            pause=self._pauses,
+            cancelled=self._cancelled,
+        )
+        drafts = self._engine.generate(request)
+        if self._settings.raw or drafts[0].finish == "cancelled":
+            return drafts[0]
+        texts = [self._text(self.tokens + each.tokens) for each in drafts]
+        agreement = self._support.agreement(texts) if self._support and len(drafts) > 1 else [0.0]
+        ranked = sorted(range(len(drafts)), key=lambda number: -agreement[number])
+        return next((drafts[number] for number in ranked if self._passes(texts[number])), None)
+
+    def _passes(self, text: str) -> bool:
+        if not text or "\ufffd" in text or has_unsupported_dose(text, self._sources):
+            return False
+        return not loops(text, times=2) or (not loops(text) and any(text in each for each in self._sources))
+
+    def _pauses(self, tokens: Sequence[int]) -> bool:
+        tail = self._vocabulary.decode(tokens[-4:])
+        return bool(_SENTENCE_END.search(tail)) or (len(tokens) >= CLAUSE_TOKENS and tail.endswith(_CLAUSE_END))
+
+    def _text(self, tokens: list[int]) -> str:
+        # The cap on tokens may fall inside a character.
+        return without_controls(self._vocabulary.decode(tokens)).rstrip("\ufffd")
