@@ -1,0 +1,137 @@
+"""Decoding the 96M shape, 64 tokens in and 150 out, beside transformers and llama.cpp."""
+
+import importlib.util
+import json
+import statistics
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+import safetensors.torch
+import torch
+
+from app.assistant import Assistant, start_engine
+from app.checkpoint import Checkpoint
+from app.engine.engine import Engine
+from app.engine.request import Request
+from app.engine.runner import chosen_gpu, default_threads
+from app.gguf_export import export_gguf
+from config import files
+from config.chat import AssistantSettings, ReplySettings
+from config.shape import Shape
+from data_preprocess.index import Record, build_index
+from data_preprocess.starter import starter_topics
+from scripts.benchmarks.local_server import LocalServer, chunks_of, local_server
+from scripts.benchmarks.peers import LlamaCpp, Transformers
+from training.initialise import initialise_randomly
+from training.model import GPT2, Regularisation
+
+# The classic penalty, or a random model would loop and fail the assistant's checks.
+_SAMPLING = ReplySettings(top_k=4, repetition_penalty=10, max_new_tokens=150)
+_QUESTION = ("最近总是胃胀，吃完饭更明显，有时还会反酸，平时饮食应该注意什么？" * 2)[:62]
+_VOCABULARY, _TOKENS_A_SENTENCE = 13317, 20
+
+Decoder = Callable[[list[list[int]]], int]  # prompts in, and how many tokens it wrote
+
+
+def measure(scratch: Path, device: str, rounds: int) -> Iterator[str]:
+    checkpoint = _random_checkpoint(scratch / "model")
+    gpu = chosen_gpu(device)
+    crowd = 64 if gpu else 8
+    settings = AssistantSettings(device=device, slots=max(crowd, 32))
+    vocabulary = checkpoint.vocabulary
+    prompt = [vocabulary.start_id, *vocabulary.encode(_QUESTION), vocabulary.end_id]
+    with (
+        closing(start_engine(checkpoint, settings)) as engine,
+        local_server(checkpoint.folder, "--device", device, "--slots", settings.slots) as server,
+    ):
+        yield f"{engine.description}; tokens a second, the median of {rounds} rounds"
+        for users in (1, crowd):
+            decoders: dict[str, Decoder] = {
+                "xiaoyi": partial(_bare, engine),
+                "through HTTP": partial(_through_http, server),
+                "transformers": Transformers(checkpoint.folder, gpu or "cpu", _SAMPLING),
+            }
+            if gpu is None and importlib.util.find_spec("llama_cpp"):
+                export_gguf(checkpoint, scratch / "model.gguf", "q8_0")
+                decoders["llama.cpp Q8_0"] = LlamaCpp(scratch / "model.gguf", default_threads(), users, _SAMPLING)
+            yield from _race(decoders, [prompt] * users, rounds)
+        first = [_seconds(partial(engine.generate, Request(prompt, 1))) for _ in range(9)]
+        yield f"first token: {1000 * statistics.median(first):.0f} ms; the server's worker holds {server.megabytes():.0f} MiB"
+    yield _whole_assistant(checkpoint.folder, settings)
+
+
+def _race(decoders: dict[str, Decoder], prompts: list[list[int]], rounds: int) -> Iterator[str]:
+    speeds: dict[str, list[float]] = {name: [] for name in decoders}
+    for _ in range(rounds):
+        for name, decode in decoders.items():
+            time.sleep(0.3)  # for the last one's threads to stop spinning
+            start = time.perf_counter()
+            speeds[name].append(decode(prompts) / (time.perf_counter() - start))
+    ours = statistics.median(speeds["xiaoyi"])
+    for name, each in speeds.items():
+        speed = statistics.median(each)
+        ratio = f"{speed / ours:.0%} of the engine" if name == "through HTTP" else f"xiaoyi is {ours / speed:.2f} x"
+        yield f"{len(prompts):>2} at once  {name:<15}{speed:8.1f}  {'' if name == 'xiaoyi' else ratio}"
+
+
+def _bare(engine: Engine, prompts: list[list[int]]) -> int:
+    requests = (Request(each, _SAMPLING.max_new_tokens, _SAMPLING, [(user,)]) for user, each in enumerate(prompts))
+    return sum(len(each.result().samples[0].tokens) for each in list(map(engine.submit, requests)))
+
+
+def _through_http(server: LocalServer, prompts: list[list[int]]) -> int:
+    def ask(seed: int) -> int:
+        body = {
+            "messages": [{"role": "user", "content": _QUESTION}],
+            "stream": True,
+            "stream_options": {"include_usage": True},
+            "max_tokens": _SAMPLING.max_new_tokens,
+            "top_k": _SAMPLING.top_k,
+            "repetition_penalty": _SAMPLING.repetition_penalty,
+            "seed": seed,
+        }
+        with server.post(body) as response:
+            return int(list(chunks_of(response))[-1]["usage"]["completion_tokens"])
+
+    with ThreadPoolExecutor(len(prompts)) as pool:
+        return sum(pool.map(ask, range(len(prompts))))
+
+
+def _whole_assistant(folder: Path, settings: AssistantSettings) -> str:
+    records = [Record(each["questions"][0], each["answer"], "", "starter") for each in starter_topics()]
+    build_index(records, folder / files.INDEX)
+    with closing(Assistant.load(folder, settings)) as assistant:
+        start = time.perf_counter()
+        pieces = assistant.stream(_QUESTION, (), ReplySettings(**vars(_SAMPLING) | {"min_confidence": 0, "seed": 0}))
+        next(pieces)
+        first = time.perf_counter() - start
+        *_, reply = pieces
+        return (
+            f"the whole assistant, with {_SAMPLING.candidates} drafts a sentence: first sentence in {first:.2f} s, "
+            f"{getattr(reply, 'reply_tokens', 0)} tokens in {time.perf_counter() - start:.2f} s"
+        )
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def _random_checkpoint(folder: Path) -> Checkpoint:
+    """Speed doesn't depend on the weights. Some tokens end a sentence, as in real replies."""
+    folder.mkdir()
+    control = ["[PAD]", "[UNK]", "[CLS]", "[SEP]"]
+    words = [chr(0x4E00 + each) + "。" * (each % _TOKENS_A_SENTENCE == 0) for each in range(_VOCABULARY - len(control))]
+    (folder / files.BERT_VOCAB).write_text("\n".join(control + words), encoding="utf-8")
+    torch.manual_seed(0)
+    model = GPT2(Shape(vocab_size=_VOCABULARY), Regularisation())
+    initialise_randomly(model)
+    safetensors.torch.save_file(model.state_dict(), folder / files.WEIGHTS, {"format": "pt"})
+    config = model.shape.to_config() | {"bos_token_id": 2, "eos_token_id": 3}
+    (folder / files.MODEL_CONFIG).write_text(json.dumps(config))
+    return Checkpoint.open(folder)

@@ -1,0 +1,47 @@
+"""Flags made from the settings' dataclasses, so that a setting is declared once."""
+
+import functools
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin
+
+import click
+from pydantic.fields import FieldInfo
+
+from config.settings import flag
+
+PATH = click.Path(path_type=Path, readable=False)  # the code that opens it names any fault
+Callback = Callable[..., Any]
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def settings_options(*kinds: Any, without: Collection[str] = (), defaults: bool = True) -> Callable[[Callback], Callback]:
+    """Add a flag for each field. The command gets those that the user gave as `flags`."""
+    fields = {name: field for kind in kinds for name, field in kind.__pydantic_fields__.items() if name not in without}
+
+    def decorate(callback: Callback) -> Callback:
+        @functools.wraps(callback)
+        def gathering(**values: Any) -> Any:
+            flags = {name: value for name in fields if (value := values.pop(name)) is not None}
+            return callback(**values, flags=flags)
+
+        for name, field in reversed(fields.items()):
+            _option(name, field, defaults)(gathering)
+        return gathering
+
+    return decorate
+
+
+def _option(name: str, field: FieldInfo, defaults: bool) -> Callable[[Callback], Callback]:
+    annotation: Any = field.annotation
+    text = field.description or ""
+    if annotation is bool:
+        names = flag(name) if defaults else f"{flag(name)}/{flag('no_' + name)}"
+        return click.option(names, name, is_flag=True, default=None, help=text)
+    if defaults and field.default is not None:
+        text += f" [default: {field.default}]"
+    kind = next(iter(get_args(annotation)), annotation)  # the first of `X | None`
+    if get_origin(annotation) is Literal:
+        kind = click.Choice(get_args(annotation))
+    return click.option(flag(name), name, type=PATH if kind is Path else kind, help=text)
