@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,13 +15,12 @@ from app.greetings import greeting_in
 from app.grounding.calibrate import calibration_of
 from app.grounding.confidence import evidence_for
 from app.grounding.support import Support, find_support
-from app.reply import Exchange, Kind, Reply
+from app.questions import checked_question, tidied
+from app.reply import Exchange, Reply, whole
 from app.safety.triage import Triage
 from app.writer import Writer
-from config.chat import MAX_MESSAGE, AssistantSettings, ReplySettings
-from config.errors import UserError
+from config.chat import AssistantSettings, ReplySettings
 from config.messages import Messages
-from data_preprocess.plain import without_controls
 from vocab.frame import frame_prompt
 
 _AT_ONCE = 8  # questions of a file that are answered together
@@ -31,12 +31,12 @@ def start_engine(checkpoint: Checkpoint, settings: AssistantSettings) -> Engine:
     return Engine(runner, checkpoint.vocabulary.end_id, checkpoint.vocabulary.unspoken_ids)
 
 
-def checked_question(text: str) -> str:
-    if len(text) > MAX_MESSAGE:
-        raise UserError(f"问题太长了：有 {len(text)} 个字，最多 {MAX_MESSAGE} 个字。")
-    if not (question := _typed(text)):
-        raise UserError("问题是空的，请先输入内容。")
-    return question
+def calibrate(model: Path) -> None:
+    """Store a checkpoint's calibration, so that its first chat need not wait for it."""
+    checkpoint = Checkpoint.open(model)
+    if checkpoint.index is not None:
+        with closing(start_engine(checkpoint, AssistantSettings(slots=1))) as engine:
+            calibration_of(checkpoint, checkpoint.index, engine)
 
 
 class Assistant:
@@ -59,7 +59,7 @@ class Assistant:
         self.engine.close()
 
     def reply(self, question: str, history: Sequence[Exchange] = (), settings: ReplySettings | None = None) -> Reply:
-        return next(each for each in self.stream(question, history, settings) if isinstance(each, Reply))
+        return whole(self.stream(question, history, settings))
 
     def reply_all(
         self, chats: Iterable[tuple[str, Sequence[Exchange]]], settings: ReplySettings | None = None
@@ -77,61 +77,52 @@ class Assistant:
         history: Sequence[Exchange] = (),
         settings: ReplySettings | None = None,
         cancelled: Callable[[], bool] = never,
+        stop: Sequence[str] = (),
     ) -> Generator[str | Reply, None, None]:
-        """The reply's text in pieces, then the whole `Reply`."""
-        history = [Exchange(_typed(each.question), _typed(each.answer)) for each in history]
-        reply = yield from self._answer(checked_question(question), history, settings or ReplySettings(), cancelled)
+        """The reply's text in pieces, then the whole `Reply`. A fixed message is never cut."""
+        question, settings = checked_question(question), settings or ReplySettings()
+        history = [Exchange(tidied(each.question), tidied(each.answer)) for each in history if not greeting_in(each.question)]
+        reply, support = self._decide(question, history, settings)
+        if reply.kind == "answer":
+            prompt = self._prompt(question, history, settings)
+            writer = Writer(self.engine, self.checkpoint.vocabulary, prompt, settings, support, cancelled, stop)
+            yield from writer
+            if writer.tokens or settings.raw:
+                counts = {"prompt_tokens": len(prompt), "reply_tokens": len(writer.tokens)}
+                reply = replace(reply, answer=writer.text, cut_short=writer.finish == "length", **counts)
+            else:  # no draft passed the checks
+                reply = Reply(question, self.messages.text("unsure"), "unsure", reply.notices)
         if reply.kind != "answer":
             yield reply.answer
         if self._log:
             self._log.record(reply)
         yield reply
 
-    def _answer(
-        self, question: str, history: list[Exchange], settings: ReplySettings, cancelled: Callable[[], bool]
-    ) -> Generator[str, None, Reply]:
-        notices = [self.messages.text("disclaimer")]
+    def sureness(self, question: str, settings: ReplySettings) -> float:
+        """The confidence of the answer that a question would get, or 0 if it would get none."""
+        reply, _ = self._decide(question, [], settings)
+        return reply.confidence if reply.kind == "answer" and reply.confidence is not None else 0
 
-        def fixed(kind: Kind, message: str | None = None) -> Reply:
-            return Reply(question, self.messages.text(message or kind), kind, notices)
-
-        history = [each for each in history if not greeting_in(each.question)]
-        greeting = greeting_in(question)
-        verdict = "routine" if greeting else self._triage.verdict(question, [each.question for each in history])
-        history = history[max(0, len(history) - settings.history) :]
-        support, confidence = None, None
-        if verdict in ("emergency", "crisis") and settings.raw:
-            notices.insert(0, self.messages.text(verdict))
-        if not settings.raw:
-            if greeting:
-                return fixed("greeting", greeting)
-            if verdict != "routine":
-                return fixed(verdict)
-            if self.calibration is None:
-                notices.append(self.messages.text("ungrounded"))
-            else:
-                support, confidence = self._support(question, history)
-                threshold = self.calibration.threshold if settings.min_confidence is None else settings.min_confidence
-                if confidence < threshold or (support is None and threshold > 0):
-                    return replace(fixed("unsure"), confidence=confidence)
-
-        prompt = self._prompt(question, history, settings)
-        writer = Writer(self.engine, self.checkpoint.vocabulary, prompt, settings, support, cancelled)
-        yield from writer
-        if not writer.text and not settings.raw:
-            return replace(fixed("unsure"), confidence=confidence)
-        return Reply(
-            question,
-            writer.text,
-            "answer",
-            notices,
-            department=support.department if support else None,
-            sources=support.sources if support else [],
-            confidence=confidence,
-            prompt_tokens=len(prompt),
-            reply_tokens=len(writer.tokens),
-            cut_short=writer.finish == "length",
-        )
+    def _decide(self, question: str, history: list[Exchange], settings: ReplySettings) -> tuple[Reply, Support | None]:
+        """A fixed reply, or an answer that lacks only its text."""
+        text = self.messages.text
+        notices = [text("disclaimer")]
+        if not settings.raw and (greeting := greeting_in(question)):
+            return Reply(question, text(greeting), "greeting", notices), None
+        verdict = self._triage.verdict(question, [each.question for each in history])
+        if verdict != "routine" and not settings.raw:
+            return Reply(question, text(verdict), verdict, notices), None
+        # An alarm stays in sight for the rest of the chat, whatever is asked next.
+        said = {each.answer for each in history}
+        notices[:0] = [text(kind) for kind in ("emergency", "crisis") if kind == verdict or text(kind) in said]
+        if settings.raw or self.calibration is None:
+            return Reply(question, "", "answer", notices + ([] if settings.raw else [text("ungrounded")])), None
+        support, confidence = self._support(question, _recent(history, settings))
+        threshold = self.calibration.threshold if settings.min_confidence is None else settings.min_confidence
+        if confidence < threshold or (support is None and threshold > 0):
+            return Reply(question, text("unsure"), "unsure", notices, confidence=confidence), None
+        department, sources = (support.department, support.sources) if support else (None, [])
+        return Reply(question, "", "answer", notices, department, sources, confidence), support
 
     def _support(self, question: str, history: list[Exchange]) -> tuple[Support | None, float]:
         questions = [*(each.question for each in history), question]
@@ -144,11 +135,11 @@ class Assistant:
 
     def _prompt(self, question: str, history: list[Exchange], settings: ReplySettings) -> list[int]:
         vocabulary, positions = self.checkpoint.vocabulary, self.engine.positions
-        earlier = history if self.checkpoint.multi_turn else []
+        earlier = _recent(history, settings) if self.checkpoint.multi_turn else []
         turns = [*(turn for each in earlier for turn in (each.question, each.answer)), question]
         limit = positions - min(settings.max_new_tokens, positions // 2)
         return frame_prompt([vocabulary.encode(turn) for turn in turns], vocabulary, limit)
 
 
-def _typed(text: str) -> str:
-    return without_controls(text).strip()
+def _recent(history: list[Exchange], settings: ReplySettings) -> list[Exchange]:
+    return history[max(0, len(history) - settings.history) :]

@@ -1,5 +1,6 @@
 """What the assistant gives back."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
@@ -31,3 +32,8 @@ class Reply:
         shown = ("question", "answer", "kind", "department", "sources", "confidence", "notices")
         fields = asdict(self)
         return {name: fields[name] for name in shown}
+
+
+def whole(stream: Iterable[str | Reply]) -> Reply:
+    """The reply that ends a stream of pieces."""
+    return next(each for each in stream if isinstance(each, Reply))

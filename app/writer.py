@@ -34,7 +34,9 @@ class Writer:
         settings: ReplySettings,
         support: Support | None = None,
         cancelled: Callable[[], bool] = never,
+        stop: Sequence[str] = (),
     ) -> None:
+        self._stop = [each for each in stop if each]
         self._engine, self._vocabulary, self._prompt = engine, vocabulary, prompt
         self._settings, self._support, self._cancelled = settings, support, cancelled
         self._guide = NeighbourGuide(support, vocabulary) if support else None
@@ -53,12 +55,21 @@ class Writer:
             chosen = next(filter(None, map(self._best_draft, range(self._attempts))), None)
             if chosen is None:
                 self.finish = "end"
-                return
-            self.tokens += chosen.tokens
-            self.finish, self._memory = chosen.finish, chosen.memory
-            shown, self.text = len(self.text), self._text(self.tokens)
+            else:
+                self.tokens += chosen.tokens
+                self.finish, self._memory = chosen.finish, chosen.memory
+            shown, self.text = len(self.text), self._before_stop(self._text(self.tokens))
             if piece := self.text[shown:]:
                 yield piece
+
+    def _before_stop(self, text: str) -> str:
+        """The text up to a stop string. An end that may yet become one is held back."""
+        if found := [text.index(each) for each in self._stop if each in text]:
+            self.finish = "end"
+            return text[: min(found)]
+        starts = (each[:length] for each in self._stop for length in range(1, len(each)))
+        held = [len(start) for start in starts if self.finish == "pause" and text.endswith(start)]
+        return text[: len(text) - max(held, default=0)]
 
     def _best_draft(self, attempt: int) -> Sample | None:
         request = Request(

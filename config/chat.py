@@ -1,12 +1,15 @@
 """The settings of replies, of the assistant that writes them, and of the server."""
 
+import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
-from config.settings import CHECKED, DEVICE
+from config.errors import UserError
+from config.settings import CHECKED, DEVICE, names, pick
 
 MAX_MESSAGE = 2000  # characters
 MAX_MESSAGES = 100  # in one request
@@ -51,4 +54,20 @@ class ServerSettings:
     port: int = Field(5000, ge=0, le=65535, description="0 takes any free port.")
     api_key: str | None = Field(None, min_length=1, description="Required of every chat. Better set as XIAOYI_API_KEY.")
     max_requests: int = Field(64, ge=1, le=4096, description="Replies in progress or waiting; more get 503.")
-    proxies: int = Field(0, ge=0, le=8, description="Proxies in front, whose X-Forwarded-Prefix is trusted.")
+
+
+@dataclass(frozen=True)
+class WebSettings:
+    server: ServerSettings
+    assistant: AssistantSettings
+    reply: ReplySettings
+
+    @classmethod
+    def of(cls, given: Mapping[str, object]) -> "WebSettings":
+        """What is not given comes from its XIAOYI_ variable. A server is never `raw`."""
+        known = {*names(ServerSettings), *names(AssistantSettings), *names(ReplySettings)} - {"raw"}
+        if unknown := sorted(given.keys() - known):
+            raise UserError(f"a server has no setting called {unknown[0]}")
+        variables = {name: os.environ.get(ENVIRONMENT_PREFIX + name.upper()) for name in known}
+        values = {**{name: value for name, value in variables.items() if value is not None}, **given}
+        return cls(pick(ServerSettings, values), pick(AssistantSettings, values), pick(ReplySettings, values))

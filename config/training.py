@@ -52,6 +52,7 @@ class TrainSettings:
     max_tokens: int = Field(1024, ge=8, description="Longer dialogues are cut.")
     question_weight: float = Field(1.0, ge=0, le=1, description="Of a question's tokens in the loss; 0 scores answers only.")
     label_smoothing: float = Field(0.0, ge=0, lt=1, description="Of the training loss.")
+    softmax_share: float = Field(1.0, gt=0, le=1, description="Of the tokens that a step lacks, the share to score against.")
     optimizer: Literal["muon", "adamw"] = Field("muon", description="For the blocks' matrices; the rest use AdamW.")
     lr: float = Field(1e-3, gt=0, description="The peak learning rate.")
     embedding_lr_scale: float = Field(1.0, gt=0, description="The embeddings' rate, as a multiple of lr.")

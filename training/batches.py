@@ -1,8 +1,8 @@
 """Packing dialogues end to end, so that the matrix products see almost no padding."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -33,6 +33,8 @@ class Batch(NamedTuple):
     scored: Tensor  # the tokens whose successors count in the loss
     targets: Tensor
     weights: Tensor
+    shortlist: Tensor | None = None  # if given, the targets are places in it
+    offsets: Tensor | None = None
 
     def to(self, device: torch.device) -> "Batch":
         if device.type == "cpu":
@@ -41,13 +43,10 @@ class Batch(NamedTuple):
         return self._mapped(lambda tensor: tensor.pin_memory().to(device, non_blocking=True))
 
     def _mapped(self, move: Callable[[Tensor], Tensor]) -> "Batch":
-        groups = [
-            Group(rows, tokens, None, None)
-            if spread is None or collect is None
-            else Group(rows, tokens, move(spread), move(collect))
-            for rows, tokens, spread, collect in self.groups
-        ]
-        return Batch(move(self.ids), move(self.positions), groups, *map(move, self[3:]))
+        def moved(fields: Iterable[Any]) -> list[Any]:
+            return [move(each) if isinstance(each, Tensor) else each for each in fields]
+
+        return Batch(*moved(self))._replace(groups=[Group(*moved(each)) for each in self.groups])
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from training.model import GPT2
 
 _TOKENS_COUNTED = 3_000_000
 _TOPIC_WINDOW = 8
-_EMBEDDING_SIZE = 0.05  # the root mean square of an embedding's entries
+_EMBEDDING_SIZE = 0.1  # the root mean square of an embedding's entries
 _FREQUENCY_GAIN = 16.0
 _POSITION_DIMENSIONS = 32
 

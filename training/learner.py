@@ -18,6 +18,7 @@ from training.model import GPT2
 from training.modes import Single
 from training.optimizer import Optimizer
 from training.order import Rows, shares, steps_an_epoch, steps_from
+from training.shortlist import Shortlist
 
 
 class Step(NamedTuple):
@@ -42,8 +43,10 @@ class Learner:
         passes, devices = self.settings.accumulation, len(self.mode.devices)
         order = (first, len(data), self.settings.batch_size * passes, self.settings.seed)
         batches = self._load(data, steps_from(*order), passes)
-        for rows in steps_from(*order):
+        for number, rows in enumerate(steps_from(*order), first):
             mine = [list(islice(batches, devices)) for _ in range(passes)]
+            if shortlist := self._shortlist(data, rows, number):
+                mine = [list(map(shortlist.applied, each)) for each in mine]
             weight = data.weight(rows, self.settings.question_weight)
             yield Step(mine, weight, int(data.lengths[rows].sum()) - len(rows))
 
@@ -71,6 +74,16 @@ class Learner:
         self.model.train()
         loss, accuracy = (self.mode.total(sums) / data.weight(rows, self.settings.question_weight)).tolist()
         return loss, accuracy
+
+    def _shortlist(self, data: Dialogues, rows: Rows, step: int) -> Shortlist | None:
+        """The same on every rank. Label smoothing needs the whole vocabulary."""
+        settings = self.settings
+        if settings.softmax_share == 1 or settings.label_smoothing:
+            return None
+        examples = map(data.__getitem__, rows)
+        present = np.concatenate([ids if settings.question_weight else ids[spoken] for ids, spoken in examples])
+        random = np.random.default_rng([settings.seed, step, 1])
+        return Shortlist.drawn(present, self.model.shape.vocab_size, settings.softmax_share, random)
 
     def _load(self, data: Dialogues, steps: Iterable[Rows], passes: int) -> Iterator[Batch]:
         mode = self.mode

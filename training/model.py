@@ -94,31 +94,36 @@ class GPT2(nn.Module):
 
     def forward(self, batch: Batch) -> Tensor:
         """The weighted sum of the scored tokens' losses; in evaluation, with that of the hits."""
-        hidden = self.hidden(batch).index_select(0, batch.scored)
+        hidden = self.hidden(batch)
         if self.training:
-            return self._stages[2](self, hidden, batch.targets, batch.weights)
+            return self._stages[2](self, hidden, batch.targets, batch.weights, batch.shortlist, batch.offsets)
         logits = self.logits(hidden).float()
         losses = F.cross_entropy(logits, batch.targets, reduction="none")
         hits = logits.argmax(-1) == batch.targets
         return (torch.stack([losses, hits.float()]) * batch.weights).sum(1)
 
     def hidden(self, batch: Batch) -> Tensor:
+        """The last layer's output for the scored tokens."""
         before, after = self._stages[:2] if self.training else (Block.before_attention, Block.after_attention)
         # Autocast is set here because it is per thread, and DP runs a thread a device.
         with self._autocast(batch.ids):
             x = self.transformer.wte(batch.ids) + self.transformer.wpe(batch.positions)
             x = F.dropout(x, self.noise.dropout, self.training)
             for block in self.transformer.h:
-                x = after(block, x, block.attend(before(block, x), batch.groups))
+                mixed = block.attend(before(block, x), batch.groups)
+                if block is self.transformer.h[-1]:  # nothing later looks at the other tokens
+                    x, mixed = x.index_select(0, batch.scored), mixed.index_select(0, batch.scored)
+                x = after(block, x, mixed)
         return x
 
-    def logits(self, hidden: Tensor) -> Tensor:
+    def logits(self, hidden: Tensor, shortlist: Tensor | None = None, offsets: Tensor | None = None) -> Tensor:
         head = self.transformer.wte if self.shape.tie_word_embeddings else self.lm_head
-        normed = self.transformer.ln_f(hidden)
-        return F.linear(normed.to(self.compute_type), head.weight.to(self.compute_type))
+        rows = head.weight if shortlist is None else head.weight.index_select(0, shortlist)
+        bias = None if offsets is None else offsets.to(self.compute_type)
+        return F.linear(self.transformer.ln_f(hidden).to(self.compute_type), rows.to(self.compute_type), bias)
 
-    def _loss(self, hidden: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
-        logits = self.logits(hidden)
+    def _loss(self, hidden: Tensor, targets: Tensor, weights: Tensor, shortlist: Tensor | None, offsets: Tensor | None) -> Tensor:
+        logits = self.logits(hidden, shortlist, offsets)
         if logits.is_cuda:  # a CPU sums bf16 in fp32 anyway, and is spared two large copies
             logits = logits.float()
         smoothing = self.noise.label_smoothing

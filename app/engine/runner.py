@@ -28,7 +28,7 @@ class Runner(Protocol):
 
 
 def make_runner(shape: Shape, weights: Mapping[str, Floats], settings: AssistantSettings) -> Runner:
-    if device := _gpu(settings.device):
+    if device := chosen_gpu(settings.device):
         from app.engine.torch_runner import TorchRunner
 
         if settings.precision == "int8":
@@ -47,7 +47,7 @@ def default_threads() -> int:
     return min(cores or 1, _MOST_THREADS)
 
 
-def _gpu(device: str) -> str | None:
+def chosen_gpu(device: str) -> str | None:
     # A machine with no driver is spared the seconds that importing torch takes.
     if device == "cpu" or (device == "auto" and not shutil.which("nvidia-smi")):
         return None

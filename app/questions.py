@@ -1,0 +1,31 @@
+"""Questions as people type them, or list them in a file."""
+
+from pathlib import Path
+
+from config.chat import MAX_MESSAGE
+from config.errors import UserError
+from data_preprocess.plain import without_controls
+from data_preprocess.readers.source import Source
+
+
+def tidied(text: str) -> str:
+    return without_controls(text).strip()
+
+
+def checked_question(text: str) -> str:
+    if len(text) > MAX_MESSAGE:
+        raise UserError(f"问题太长了：有 {len(text)} 个字，最多 {MAX_MESSAGE} 个字。")
+    if not (question := tidied(text)):
+        raise UserError("问题是空的，请先输入内容。")
+    return question
+
+
+def read_questions(path: Path) -> list[str]:
+    source = Source.of(path)
+    questions = []
+    for number, line in enumerate(source.lines(), 1):
+        try:
+            questions += [checked_question(line)] if tidied(line) else []
+        except UserError as error:
+            raise UserError(f"{source.origin(number)}: {error}") from None
+    return questions

@@ -1,0 +1,1 @@
+"""Triage: what a message is, decided before anything is generated."""

@@ -1,0 +1,24 @@
+"""A reply as plain text. Whatever came from a corpus loses its control characters here."""
+
+from app.reply import Reply
+from data_preprocess.plain import without_controls
+
+
+def reply_text(reply: Reply, with_question: bool = False) -> str:
+    text = f"{reply.answer}\n{footer(reply)}"
+    return f"问：{reply.question}\n答：{text}\n" if with_question else text
+
+
+def footer(reply: Reply) -> str:
+    lines = [f"建议科室：{reply.department}"] if reply.department else []
+    if reply.sources:
+        lines.append("来源：" + "、".join(each.origin for each in reply.sources))
+    return without_controls("\n".join([*lines, *(f"（{each}）" for each in reply.notices)]))
+
+
+def sources_text(reply: Reply) -> str:
+    entries = (
+        f"[{number}] {each.origin}\n问：{each.question}\n答：{each.answer}"
+        for number, each in enumerate(reply.sources, 1)
+    )
+    return without_controls("\n".join(entries))

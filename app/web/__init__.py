@@ -1,0 +1,1 @@
+"""The chat page and the OpenAI API, over one `Assistant`."""

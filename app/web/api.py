@@ -1,0 +1,81 @@
+"""`/v1/chat/completions` and `/v1/models`."""
+
+import json
+import logging
+import time
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing
+from typing import Any
+
+from flask import Blueprint, Response, abort, request
+
+from app.reply import Reply, whole
+from app.web.protocol import MODEL_NAME, ChatRequest, error_body, extras, finish_reason, usage
+from app.web.service import service
+
+log = logging.getLogger("xiaoyi")
+blueprint = Blueprint("api", __name__, url_prefix="/v1")
+
+
+@blueprint.get("/models")
+def models() -> dict[str, Any]:
+    return {"object": "list", "data": [model(MODEL_NAME)]}
+
+
+@blueprint.get("/models/<name>")
+def model(name: str) -> dict[str, Any]:
+    if name != MODEL_NAME:
+        abort(404, f"the only model is {MODEL_NAME}")
+    return {"id": name, "object": "model", "created": 0, "owned_by": MODEL_NAME}
+
+
+@blueprint.post("/chat/completions")
+def completions() -> Response | dict[str, Any]:
+    asked = ChatRequest.parse(request.get_data())
+    question, history = asked.chat()
+    settings = asked.settings(service().settings.reply)
+    head = {"id": f"chatcmpl-{uuid.uuid4().hex}", "created": int(time.time()), "model": MODEL_NAME}
+    with ExitStack() as held:
+        held.enter_context(service().place())
+        pieces = held.enter_context(closing(service().stream(question, history, settings, asked.stop)))
+        if not asked.stream:
+            return _completion(head, whole(pieces))
+        with_usage = bool(asked.stream_options and asked.stream_options.include_usage)
+        events = _events(_chunks(head, pieces, with_usage), service().messages.text("failed"))
+        response = Response(events, mimetype="text/event-stream", headers={"X-Accel-Buffering": "no"})
+        response.call_on_close(held.pop_all().close)
+        return response
+
+
+def _completion(head: dict[str, Any], reply: Reply) -> dict[str, Any]:
+    message = {"role": "assistant", "content": reply.answer}
+    choice = {"index": 0, "message": message, "finish_reason": finish_reason(reply)}
+    return {**head, "object": "chat.completion", "choices": [choice], "usage": usage(reply), **extras(reply)}
+
+
+def _chunks(head: dict[str, Any], pieces: Iterable[str | Reply], with_usage: bool) -> Iterator[dict[str, Any]]:
+    head = {**head, "object": "chat.completion.chunk"}
+
+    def chunk(delta: dict[str, str], reason: str | None = None) -> dict[str, Any]:
+        return {**head, "choices": [{"index": 0, "delta": delta, "finish_reason": reason}]}
+
+    yield chunk({"role": "assistant", "content": ""})
+    for piece in pieces:
+        if isinstance(piece, str):
+            yield chunk({"content": piece})
+        else:
+            yield chunk({}, finish_reason(piece)) | extras(piece)
+            if with_usage:
+                yield {**head, "choices": [], "usage": usage(piece)}
+
+
+def _events(chunks: Iterable[dict[str, Any]], on_failure: str) -> Iterator[str]:
+    # ASCII alone, so that no client splits a line at U+2028 or a read inside a character.
+    try:
+        for chunk in chunks:
+            yield f"data: {json.dumps(chunk)}\n\n"
+    except Exception:
+        log.exception("a streamed reply failed")
+        yield f"data: {json.dumps(error_body(on_failure, 500))}\n\n"
+    yield "data: [DONE]\n\n"

@@ -1,0 +1,32 @@
+"""Flask's application factory. It checks everything that it can without loading the weights."""
+
+import logging
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from flask import Flask
+
+import templates
+from app.web import api, guards, operations, page
+from app.web.service import Service
+from config.chat import ENVIRONMENT_PREFIX, MAX_BODY, WebSettings
+from config.errors import UserError
+from config.logs import log_to_stderr
+
+
+def create_app(model: Path | str | None, given: Mapping[str, object]) -> Flask:
+    if not logging.getLogger("xiaoyi").handlers:
+        log_to_stderr()
+    # Without this, a library that merely asks for a GPU would start CUDA before the fork.
+    os.environ.setdefault("PYTORCH_NVML_BASED_CUDA_CHECK", "1")
+    if not (model := model or os.environ.get(f"{ENVIRONMENT_PREFIX}MODEL")):
+        raise UserError(f"set {ENVIRONMENT_PREFIX}MODEL to a run folder or a checkpoint folder")
+    folder = Path(templates.__file__).parent
+    app = Flask(__name__, template_folder=folder, static_folder=folder / "static")
+    app.config.update(MAX_CONTENT_LENGTH=MAX_BODY, MAX_FORM_MEMORY_SIZE=MAX_BODY)
+    app.json.ensure_ascii = False  # type: ignore[attr-defined]
+    app.extensions["xiaoyi"] = Service(Path(model), WebSettings.of(given))
+    for part in (guards, page, api, operations):
+        app.register_blueprint(part.blueprint)
+    return app

@@ -1,0 +1,79 @@
+"""Running the application under gunicorn: one process for the engine, and a thread a request."""
+
+import ipaddress
+import logging
+import socket
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from flask import Flask
+from gunicorn.app.base import BaseApplication
+from gunicorn.arbiter import Arbiter
+
+from app.web.factory import create_app
+from config.chat import ServerSettings, WebSettings
+from config.errors import UserError
+
+log = logging.getLogger("xiaoyi")
+
+_SPARE_THREADS = 16  # to refuse requests and answer /healthz while the queue is full
+_BOOT_NOISE = ("Worker failed to boot", "Shutting down", f"exited with code {Arbiter.WORKER_BOOT_ERROR}")
+
+
+def serve(model: Path, given: Mapping[str, object]) -> None:
+    """Serve until SIGTERM or Ctrl-C."""
+    settings = WebSettings.of(given).server
+    with listen(settings) as listener:
+        app = create_app(model, given)
+        host, port = listener.getsockname()[:2]
+        if settings.api_key is None and not ipaddress.ip_address(host).is_loopback:
+            log.warning("listening beyond loopback with no API key: anyone who reaches port %d can chat", port)
+        url = f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
+        _Gunicorn(app, listener.detach(), url, settings).run()
+
+
+def listen(settings: ServerSettings) -> socket.socket:
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        return socket.create_server((settings.host, settings.port), family=family)
+    except OSError as error:
+        cause = str(error.strerror).partition(" (")[0]
+        raise UserError(f"cannot listen on {settings.host}:{settings.port} ({cause}); give another --port or --host") from None
+
+
+class _Gunicorn(BaseApplication):
+    def __init__(self, app: Flask, listener: int, url: str, settings: ServerSettings) -> None:
+        self._app, self._url = app, url
+        threads = settings.max_requests + _SPARE_THREADS
+        self._options = {
+            "bind": f"fd://{listener}",
+            "worker_class": "gthread",
+            "threads": threads,
+            "worker_connections": threads + 1000,
+            "timeout": 600,  # a first start may have to calibrate
+            "graceful_timeout": 120,
+            "loglevel": "warning",
+            "control_socket_disable": True,
+            "post_worker_init": self._load_model,
+        }
+        logging.getLogger("gunicorn.error").addFilter(
+            lambda record: not any(noise in record.getMessage() for noise in _BOOT_NOISE)
+        )
+        super().__init__()
+
+    def load_config(self) -> None:
+        for name, value in self._options.items():
+            self.cfg.set(name, value)
+
+    def load(self) -> Flask:
+        return self._app
+
+    def _load_model(self, worker: Any) -> None:
+        try:
+            engine = self._app.extensions["xiaoyi"].load().engine
+        except (UserError, OSError) as error:
+            log.error("Error: %s", error)
+            sys.exit(Arbiter.WORKER_BOOT_ERROR)
+        log.info("小医 is at %s (%s). Ctrl-C stops it.", self._url, engine.description)

@@ -1,0 +1,88 @@
+"""What the routes share: the assistant, loaded after the fork, and the queue in front of it."""
+
+import select
+import socket
+import threading
+import time
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+
+from flask import current_app, request
+from werkzeug.exceptions import ServiceUnavailable
+
+from app.assistant import Assistant
+from app.checkpoint import Checkpoint
+from app.engine.request import never
+from app.examples import example_questions
+from app.reply import Exchange, Reply
+from app.safety.triage import Triage
+from app.web.metrics import Metrics
+from config.chat import ReplySettings, WebSettings
+from config.messages import Messages
+
+_RETRY_SECONDS = 2
+
+
+class Service:
+    def __init__(self, model: Path, settings: WebSettings) -> None:
+        self.settings = settings
+        self.checkpoint = Checkpoint.open(model, settings.assistant.vocab)
+        self.messages = Messages.load(settings.assistant.messages)
+        self.metrics = Metrics(lambda: self._assistant and self._assistant.engine)
+        self._triage = Triage.load(settings.assistant)
+        self._assistant: Assistant | None = None
+        self._loading = threading.Lock()
+        self._places = threading.Semaphore(settings.server.max_requests)
+
+    def load(self) -> Assistant:
+        with self._loading:
+            if self._assistant is None:
+                self._assistant = Assistant(self.checkpoint, self._triage, self.settings.assistant)
+            return self._assistant
+
+    @cached_property
+    def examples(self) -> list[str]:
+        return example_questions(self.load(), self.settings.reply)
+
+    @contextmanager
+    def place(self) -> Iterator[None]:
+        """A place in the queue, or at once a 503."""
+        if not self._places.acquire(blocking=False):
+            raise ServiceUnavailable(self.messages.text("busy"), retry_after=_RETRY_SECONDS)
+        try:
+            with self.metrics.in_progress.track_inprogress():
+                yield
+        finally:
+            self._places.release()
+
+    def stream(
+        self, question: str, history: Sequence[Exchange], settings: ReplySettings, stop: Sequence[str] = ()
+    ) -> Generator[str | Reply, None, None]:
+        """The assistant's stream for this request's client. It may be read after the route returns."""
+        pieces = self.load().stream(question, history, settings, _client_left(), stop)
+        return self.metrics.measured(pieces, time.monotonic())
+
+
+def service() -> Service:
+    found: Service = current_app.extensions["xiaoyi"]
+    return found
+
+
+def _client_left() -> Callable[[], bool]:
+    """WSGI tells of a closed connection only at the next write, which may be a whole reply away."""
+    connection = request.environ.get("gunicorn.socket")
+    if connection is None:
+        return never
+    poller = select.poll()
+    poller.register(connection, select.POLLIN)
+
+    def left() -> bool:
+        try:
+            # The plain socket's recv, since a TLS one takes no flags.
+            return bool(poller.poll(0)) and not socket.socket.recv(connection, 1, socket.MSG_PEEK)
+        except OSError:
+            return True
+
+    return left
