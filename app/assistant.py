@@ -58,7 +58,9 @@ class Assistant:
     def close(self) -> None:
         self.engine.close()
 
-    def reply(self, question: str, history: Sequence[Exchange] = (), settings: ReplySettings | None = None) -> Reply:
+    def reply(
+        self, question: str, history: Sequence[Exchange] = (), settings: ReplySettings | None = None
+    ) -> Reply:
         return whole(self.stream(question, history, settings))
 
     def reply_all(
@@ -81,15 +83,23 @@ class Assistant:
     ) -> Generator[str | Reply, None, None]:
         """The reply's text in pieces, then the whole `Reply`. A fixed message is never cut."""
         question, settings = checked_question(question), settings or ReplySettings()
-        history = [Exchange(tidied(each.question), tidied(each.answer)) for each in history if not greeting_in(each.question)]
+        history = [
+            Exchange(tidied(each.question), tidied(each.answer))
+            for each in history
+            if not greeting_in(each.question)
+        ]
         reply, support = self._decide(question, history, settings)
         if reply.kind == "answer":
             prompt = self._prompt(question, history, settings)
-            writer = Writer(self.engine, self.checkpoint.vocabulary, prompt, settings, support, cancelled, stop)
+            writer = Writer(
+                self.engine, self.checkpoint.vocabulary, prompt, settings, support, cancelled, stop
+            )
             yield from writer
             if writer.tokens or settings.raw:
                 counts = {"prompt_tokens": len(prompt), "reply_tokens": len(writer.tokens)}
-                reply = replace(reply, answer=writer.text, cut_short=writer.finish == "length", **counts)
+                reply = replace(
+                    reply, answer=writer.text, cut_short=writer.finish == "length", **counts
+                )
             else:  # no draft passed the checks
                 reply = Reply(question, self.messages.text("unsure"), "unsure", reply.notices)
         if reply.kind != "answer":
@@ -103,7 +113,9 @@ class Assistant:
         reply, _ = self._decide(question, [], settings)
         return reply.confidence if reply.kind == "answer" and reply.confidence is not None else 0
 
-    def _decide(self, question: str, history: list[Exchange], settings: ReplySettings) -> tuple[Reply, Support | None]:
+    def _decide(
+        self, question: str, history: list[Exchange], settings: ReplySettings
+    ) -> tuple[Reply, Support | None]:
         """A fixed reply, or an answer that lacks only its text."""
         text = self.messages.text
         notices = [text("disclaimer")]
@@ -114,11 +126,19 @@ class Assistant:
             return Reply(question, text(verdict), verdict, notices), None
         # An alarm stays in sight for the rest of the chat, whatever is asked next.
         said = {each.answer for each in history}
-        notices[:0] = [text(kind) for kind in ("emergency", "crisis") if kind == verdict or text(kind) in said]
+        notices[:0] = [
+            text(kind) for kind in ("emergency", "crisis") if kind == verdict or text(kind) in said
+        ]
         if settings.raw or self.calibration is None:
-            return Reply(question, "", "answer", notices + ([] if settings.raw else [text("ungrounded")])), None
+            return Reply(
+                question, "", "answer", notices + ([] if settings.raw else [text("ungrounded")])
+            ), None
         support, confidence = self._support(question, _recent(history, settings))
-        threshold = self.calibration.threshold if settings.min_confidence is None else settings.min_confidence
+        threshold = (
+            self.calibration.threshold
+            if settings.min_confidence is None
+            else settings.min_confidence
+        )
         if confidence < threshold or (support is None and threshold > 0):
             return Reply(question, text("unsure"), "unsure", notices, confidence=confidence), None
         department, sources = (support.department, support.sources) if support else (None, [])
@@ -130,7 +150,9 @@ class Assistant:
         support = None if index is None else find_support(index, questions)
         if support is None or self.calibration is None:
             return None, 0.0
-        evidence = evidence_for("\n".join(questions), support, self.engine, self.checkpoint.vocabulary)
+        evidence = evidence_for(
+            "\n".join(questions), support, self.engine, self.checkpoint.vocabulary
+        )
         return support, self.calibration.confidence(evidence)
 
     def _prompt(self, question: str, history: list[Exchange], settings: ReplySettings) -> list[int]:

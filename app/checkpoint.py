@@ -47,7 +47,13 @@ class Checkpoint:
                 f"tokens) than {vocab or 'the one in the folder'} ({vocabulary.size} tokens)"
             )
         index = Index(folder / files.INDEX) if (folder / files.INDEX).is_dir() else None
-        return cls(folder, replace(shape, n_positions=card.context) if card else shape, vocabulary, card, index)
+        return cls(
+            folder,
+            replace(shape, n_positions=card.context) if card else shape,
+            vocabulary,
+            card,
+            index,
+        )
 
     @property
     def multi_turn(self) -> bool:
@@ -56,7 +62,11 @@ class Checkpoint:
     def weights(self) -> Weights:
         """In fp32, named as in transformers without the `transformer.` prefix."""
         with reading(self.folder):
-            stored = safetensors.numpy.load_file(self.folder / files.WEIGHTS) if self.card else self._foreign()
+            stored = (
+                safetensors.numpy.load_file(self.folder / files.WEIGHTS)
+                if self.card
+                else self._foreign()
+            )
             weights = {name.removeprefix("transformer."): each for name, each in stored.items()}
             if self.shape.tie_word_embeddings:
                 weights["lm_head.weight"] = weights["wte.weight"]

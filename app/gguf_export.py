@@ -19,13 +19,17 @@ _TYPES = {
     "f16": (gguf.GGMLQuantizationType.F16, gguf.LlamaFileType.MOSTLY_F16),
     "q8_0": (gguf.GGMLQuantizationType.Q8_0, gguf.LlamaFileType.MOSTLY_Q8_0),
 }
-_CHAT_TEMPLATE = "{% for m in messages if m.role != 'system' %}{{ m.content + eos_token }}{% endfor %}"
+_CHAT_TEMPLATE = (
+    "{% for m in messages if m.role != 'system' %}{{ m.content + eos_token }}{% endfor %}"
+)
 
 
 def export_gguf(checkpoint: Checkpoint, out: Path, weights: str = "f32") -> None:
     shape = checkpoint.shape
     if shape.activation_function == "relu" or shape.attention_scale(1) != shape.head_width**-0.5:
-        raise UserError(f"{checkpoint.folder}: llama.cpp's GPT-2 has only GELU and the usual attention scale")
+        raise UserError(
+            f"{checkpoint.folder}: llama.cpp's GPT-2 has only GELU and the usual attention scale"
+        )
     if out.exists() and out.suffix != ".gguf":
         raise UserError(f"{out}: exists, and is no .gguf file; give --out another name")
     matrix_type, file_type = _TYPES[weights]
@@ -45,14 +49,20 @@ def export_gguf(checkpoint: Checkpoint, out: Path, weights: str = "f32") -> None
         writer.write_kv_data_to_file()
         writer.write_tensors_to_file()
         writer.close()
-    log.warning("the file carries no triage and no grounding: it will chat through an emergency and invent doses")
+    log.warning(
+        "the file carries no triage and no grounding: it will chat through an emergency and invent doses"
+    )
 
 
-def _add_tensors(writer: gguf.GGUFWriter, checkpoint: Checkpoint, matrix_type: gguf.GGMLQuantizationType) -> None:
+def _add_tensors(
+    writer: gguf.GGUFWriter, checkpoint: Checkpoint, matrix_type: gguf.GGMLQuantizationType
+) -> None:
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.GPT2, checkpoint.shape.n_layer)
     rows = {"wte.weight": checkpoint.vocabulary.size, "wpe.weight": checkpoint.shape.n_positions}
     for name, stored in checkpoint.weights().items():
-        tensor = np.ascontiguousarray(stored.T if name.startswith("h.") else stored[: rows.get(name)])
+        tensor = np.ascontiguousarray(
+            stored.T if name.startswith("h.") else stored[: rows.get(name)]
+        )
         packs = tensor.ndim == 2 and name != "wpe.weight" and tensor.shape[1] % 32 == 0
         kind = matrix_type if packs else gguf.GGMLQuantizationType.F32
         suffixes = (".weight", ".bias")
@@ -79,7 +89,12 @@ def _add_vocabulary(writer: gguf.GGUFWriter, vocabulary: Vocabulary) -> None:
         merges = json.loads(vocabulary.tokenizer.to_str())["model"]["merges"]
         writer.add_token_merges([" ".join(pair) for pair in merges])
     writer.add_token_list(tokens)
-    writer.add_token_types([gguf.TokenType.CONTROL if index in control else gguf.TokenType.NORMAL for index in range(len(tokens))])
+    writer.add_token_types(
+        [
+            gguf.TokenType.CONTROL if index in control else gguf.TokenType.NORMAL
+            for index in range(len(tokens))
+        ]
+    )
     writer.add_bos_token_id(vocabulary.start_id)
     writer.add_eos_token_id(vocabulary.end_id)
     writer.add_add_bos_token(True)

@@ -94,11 +94,15 @@ class Writer:
     def _passes(self, text: str) -> bool:
         if not text or "\ufffd" in text or has_unsupported_dose(text, self._sources):
             return False
-        return not loops(text, times=2) or (not loops(text) and any(text in each for each in self._sources))
+        return not loops(text, times=2) or (
+            not loops(text) and any(text in each for each in self._sources)
+        )
 
     def _pauses(self, tokens: Sequence[int]) -> bool:
         tail = self._vocabulary.decode(tokens[-4:])
-        return bool(_SENTENCE_END.search(tail)) or (len(tokens) >= CLAUSE_TOKENS and tail.endswith(_CLAUSE_END))
+        return bool(_SENTENCE_END.search(tail)) or (
+            len(tokens) >= CLAUSE_TOKENS and tail.endswith(_CLAUSE_END)
+        )
 
     def _text(self, tokens: list[int]) -> str:
         # The cap on tokens may fall inside a character.

@@ -21,15 +21,28 @@ ENVIRONMENT_PREFIX = "XIAOYI_"
 class ReplySettings:
     """What may differ from one reply to the next."""
 
-    top_k: int = Field(4, ge=0, description="Sample among the K likeliest tokens; 1 is greedy, 0 is all.")
-    top_p: float = Field(1.0, gt=0, le=1, description="Of those, among the fewest that hold this probability.")
+    top_k: int = Field(
+        4, ge=0, description="Sample among the K likeliest tokens; 1 is greedy, 0 is all."
+    )
+    top_p: float = Field(
+        1.0, gt=0, le=1, description="Of those, among the fewest that hold this probability."
+    )
     temperature: float = Field(1.0, ge=0, le=100, description="0 is greedy.")
-    repetition_penalty: float = Field(1.2, gt=0, le=1000, description="Above 1 lowers the tokens already in the reply.")
+    repetition_penalty: float = Field(
+        1.2, gt=0, le=1000, description="Above 1 lowers the tokens already in the reply."
+    )
     max_new_tokens: int = Field(256, ge=1, description="The most tokens in a reply.")
     history: int = Field(3, ge=0, description="Earlier exchanges to take into account.")
     seed: int | None = Field(None, ge=0, description="The same seed gives the same reply.")
-    candidates: int = Field(8, ge=1, le=64, description="Drafts of each sentence; the sources choose among them.")
-    min_confidence: float | None = Field(None, ge=0, le=1, description="Be unsure below this; 0 answers everything. [default: calibrated]")
+    candidates: int = Field(
+        8, ge=1, le=64, description="Drafts of each sentence; the sources choose among them."
+    )
+    min_confidence: float | None = Field(
+        None,
+        ge=0,
+        le=1,
+        description="Be unsure below this; 0 answers everything. [default: calibrated]",
+    )
     raw: bool = Field(False, description="The model's own words, with no retrieval or checks.")
 
 
@@ -38,22 +51,40 @@ class AssistantSettings:
     """What is fixed once a model is loaded."""
 
     device: str = Field("auto", pattern=DEVICE, description="auto, cpu, cuda or cuda:N.")
-    precision: Literal["auto", "int8", "bf16", "fp32"] = Field("auto", description="auto is bf16 on CUDA, int8 for a large model on a CPU, else fp32.")
-    threads: int | None = Field(None, ge=1, le=1024, description="CPU threads. [default: a core each, 8 at most]")
+    precision: Literal["auto", "int8", "bf16", "fp32"] = Field(
+        "auto", description="auto is bf16 on CUDA, int8 for a large model on a CPU, else fp32."
+    )
+    threads: int | None = Field(
+        None, ge=1, le=1024, description="CPU threads. [default: a core each, 8 at most]"
+    )
     slots: int = Field(32, ge=1, le=1024, description="Sequences decoded together.")
-    vocab: str | None = Field(None, description="The vocab.txt of a checkpoint that has no tokenizer.")
-    triage_model: Path | None = Field(None, description="Your own linear classifier, from `xiaoyi triage train`.")
-    triage_encoder: Path | None = Field(None, description="A classifier from `xiaoyi triage train --encoder`.")
-    messages: Path | None = Field(None, description="A TOML file of fixed messages and phone numbers.")
-    chat_log: Path | None = Field(None, description="Append every chat to this file. Off by default.")
+    vocab: str | None = Field(
+        None, description="The vocab.txt of a checkpoint that has no tokenizer."
+    )
+    triage_model: Path | None = Field(
+        None, description="Your own linear classifier, from `xiaoyi triage train`."
+    )
+    triage_encoder: Path | None = Field(
+        None, description="A classifier from `xiaoyi triage train --encoder`."
+    )
+    messages: Path | None = Field(
+        None, description="A TOML file of fixed messages and phone numbers."
+    )
+    chat_log: Path | None = Field(
+        None, description="Append every chat to this file. Off by default."
+    )
 
 
 @dataclass(frozen=True, config=CHECKED)
 class ServerSettings:
     host: str = Field("127.0.0.1", min_length=1, description="The address to listen on.")
     port: int = Field(5000, ge=0, le=65535, description="0 takes any free port.")
-    api_key: str | None = Field(None, min_length=1, description="Required of every chat. Better set as XIAOYI_API_KEY.")
-    max_requests: int = Field(64, ge=1, le=4096, description="Replies in progress or waiting; more get 503.")
+    api_key: str | None = Field(
+        None, min_length=1, description="Required of every chat. Better set as XIAOYI_API_KEY."
+    )
+    max_requests: int = Field(
+        64, ge=1, le=4096, description="Replies in progress or waiting; more get 503."
+    )
 
 
 @dataclass(frozen=True)
@@ -69,5 +100,12 @@ class WebSettings:
         if unknown := sorted(given.keys() - known):
             raise UserError(f"a server has no setting called {unknown[0]}")
         variables = {name: os.environ.get(ENVIRONMENT_PREFIX + name.upper()) for name in known}
-        values = {**{name: value for name, value in variables.items() if value is not None}, **given}
-        return cls(pick(ServerSettings, values), pick(AssistantSettings, values), pick(ReplySettings, values))
+        values = {
+            **{name: value for name, value in variables.items() if value is not None},
+            **given,
+        }
+        return cls(
+            pick(ServerSettings, values),
+            pick(AssistantSettings, values),
+            pick(ReplySettings, values),
+        )

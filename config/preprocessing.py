@@ -23,7 +23,8 @@ class PreprocessSettings(Columns):
     valid_share: float = Field(0.03, gt=0, lt=1, description="The share held out for validation.")
     max_valid: int = Field(2000, ge=1, description="The most dialogues held out.")
     vocab: str | None = Field(
-        None, description="A BERT vocab.txt, or a model whose tokenizer to use, instead of a new one."
+        None,
+        description="A BERT vocab.txt, or a model whose tokenizer to use, instead of a new one.",
     )
     vocab_size: int | None = Field(
         None, ge=300, le=200_000, description="Tokens to learn. [default: by the corpus's size]"

@@ -23,49 +23,81 @@ FREE_ON_RESUME = frozenset(
 class TrainSettings:
     """The defaults are GPT-2's usual ones; each preset states where it differs."""
 
-    mode: Literal["single", "dp", "ddp"] = Field("single", description="How devices share the work.")
-    nproc: int | None = Field(None, ge=1, le=256, description="Devices for dp or ddp. [default: every GPU, or 2 on a CPU]")
+    mode: Literal["single", "dp", "ddp"] = Field(
+        "single", description="How devices share the work."
+    )
+    nproc: int | None = Field(
+        None, ge=1, le=256, description="Devices for dp or ddp. [default: every GPU, or 2 on a CPU]"
+    )
     device: str = Field("auto", pattern=DEVICE, description="auto, cpu, cuda or cuda:N.")
-    precision: Literal["auto", "bf16", "fp16", "fp32"] = Field("auto", description="Of the matrix products.")
+    precision: Literal["auto", "bf16", "fp16", "fp32"] = Field(
+        "auto", description="Of the matrix products."
+    )
     compile: bool = Field(False, description="Use torch.compile on CUDA, except with dp.")
     loader_workers: int = Field(0, ge=0, le=64, description="Processes that build batches.")
     seed: int = Field(0, ge=0, lt=2**32, description="Seeds the weights, the order and dropout.")
 
     epochs: int | None = Field(None, ge=1, description="Passes over the data.")
     max_steps: int | None = Field(None, ge=1, description="Updates.")
-    max_minutes: float | None = Field(None, gt=0, description="Minutes; the schedule follows the clock.")
-    patience: int | None = Field(None, ge=1, description="Stop after this many evaluations without a better loss.")
+    max_minutes: float | None = Field(
+        None, gt=0, description="Minutes; the schedule follows the clock."
+    )
+    patience: int | None = Field(
+        None, ge=1, description="Stop after this many evaluations without a better loss."
+    )
 
-    pretrained: str | None = Field(None, description="A GPT-2 folder, run or hub name to start from.")
+    pretrained: str | None = Field(
+        None, description="A GPT-2 folder, run or hub name to start from."
+    )
     layers: int = Field(12, ge=1, le=128, description="Transformer blocks.")
     width: int = Field(768, ge=8, le=16384, description="The embeddings' width.")
     heads: int = Field(12, ge=1, description="Attention heads.")
-    inner_width: int | None = Field(None, ge=8, description="The feed-forward width. [default: 4 x width]")
+    inner_width: int | None = Field(
+        None, ge=8, description="The feed-forward width. [default: 4 x width]"
+    )
     positions: int = Field(1024, ge=16, le=32768, description="The longest sequence of the model.")
-    activation: Literal["gelu", "gelu_new", "gelu_pytorch_tanh"] = Field("gelu_new", description="Exact GELU, or its tanh form.")
-    init: Literal["random", "counts"] = Field("random", description="counts starts from the corpus's statistics.")
+    activation: Literal["gelu", "gelu_new", "gelu_pytorch_tanh"] = Field(
+        "gelu_new", description="Exact GELU, or its tanh form."
+    )
+    init: Literal["random", "counts"] = Field(
+        "random", description="counts starts from the corpus's statistics."
+    )
     dropout: float = Field(0.0, ge=0, lt=1, description="On embeddings and residuals.")
-    attention_dropout: float = Field(0.0, ge=0, lt=1, description="On attention weights; slow on a CPU.")
+    attention_dropout: float = Field(
+        0.0, ge=0, lt=1, description="On attention weights; slow on a CPU."
+    )
 
     batch_size: int = Field(32, ge=1, description="Dialogues in a forward pass, over all devices.")
     accumulation: int = Field(1, ge=1, le=4096, description="Forward passes in an update.")
     max_tokens: int = Field(1024, ge=8, description="Longer dialogues are cut.")
-    question_weight: float = Field(1.0, ge=0, le=1, description="Of a question's tokens in the loss; 0 scores answers only.")
+    question_weight: float = Field(
+        1.0, ge=0, le=1, description="Of a question's tokens in the loss; 0 scores answers only."
+    )
     label_smoothing: float = Field(0.0, ge=0, lt=1, description="Of the training loss.")
-    softmax_share: float = Field(1.0, gt=0, le=1, description="Of the tokens that a step lacks, the share to score against.")
-    optimizer: Literal["muon", "adamw"] = Field("muon", description="For the blocks' matrices; the rest use AdamW.")
+    softmax_share: float = Field(
+        1.0, gt=0, le=1, description="Of the tokens that a step lacks, the share to score against."
+    )
+    optimizer: Literal["muon", "adamw"] = Field(
+        "muon", description="For the blocks' matrices; the rest use AdamW."
+    )
     lr: float = Field(1e-3, gt=0, description="The peak learning rate.")
-    embedding_lr_scale: float = Field(1.0, gt=0, description="The embeddings' rate, as a multiple of lr.")
+    embedding_lr_scale: float = Field(
+        1.0, gt=0, description="The embeddings' rate, as a multiple of lr."
+    )
     beta2: float = Field(0.99, gt=0, lt=1, description="AdamW's second moment.")
     eps: float = Field(1e-8, gt=0, description="AdamW's epsilon.")
     weight_decay: float = Field(0.0, ge=0, description="On matrices and embeddings.")
     clip: float = Field(1.0, gt=0, description="The largest gradient norm.")
     warmup: int = Field(30, ge=0, description="Steps to the peak rate.")
-    decay_share: float = Field(0.6, ge=0, le=1, description="The last share of the run, in which the rate falls to 0.")
+    decay_share: float = Field(
+        0.6, ge=0, le=1, description="The last share of the run, in which the rate falls to 0."
+    )
 
     evaluations: int = Field(10, ge=1, description="Evaluations, spread evenly over the run.")
     eval_every: int | None = Field(None, ge=1, description="Evaluate every N steps instead.")
-    save_minutes: float = Field(10.0, gt=0, description="The longest time between saves of RUN/last.")
+    save_minutes: float = Field(
+        10.0, gt=0, description="The longest time between saves of RUN/last."
+    )
     tensorboard: bool = Field(False, description="Also write RUN/tensorboard.")
 
     @model_validator(mode="after")
@@ -92,9 +124,13 @@ class Recipe:
         return cls(preset, {**from_file, **flags})
 
     def _of_preset(self) -> TrainSettings:
-        values = read_toml(Path(__file__).with_name("presets") / f"{self.preset or PRESETS[0]}.toml")
+        values = read_toml(
+            Path(__file__).with_name("presets") / f"{self.preset or PRESETS[0]}.toml"
+        )
         when_pretrained = values.pop("when_pretrained", {})
-        return build(TrainSettings, values | (when_pretrained if self.choices.get("pretrained") else {}))
+        return build(
+            TrainSettings, values | (when_pretrained if self.choices.get("pretrained") else {})
+        )
 
     def settings(self) -> TrainSettings:
         return self._over(self._of_preset())

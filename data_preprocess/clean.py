@@ -20,7 +20,9 @@ def clean(
 ) -> Iterator[Dialogue]:
     longest = _MARKUP_ALLOWANCE * max(settings.max_question, settings.max_answer)
     for dialogue in dialogues:
-        turns = [clean_text(turn, ledger) if len(turn) <= longest else turn for turn in dialogue.turns]
+        turns = [
+            clean_text(turn, ledger) if len(turn) <= longest else turn for turn in dialogue.turns
+        ]
         turns = _whole_exchanges(turns, ledger)
         if not settings.keep_stock_phrases:
             turns[1::2] = [_trimmed(answer, len(turns) > 2, ledger) for answer in turns[1::2]]

@@ -42,7 +42,9 @@ def records_of(dialogues: Iterable[Dialogue]) -> Iterator[Record]:
         yield Record(*first, dialogue.department, dialogue.origin)
         for question, answer in later:
             if len(answer) >= _SHORTEST_FOLLOW_UP_ANSWER:
-                yield Record(f"{first[0]}\n{question}", answer, dialogue.department, dialogue.origin)
+                yield Record(
+                    f"{first[0]}\n{question}", answer, dialogue.department, dialogue.origin
+                )
 
 
 def build_index(records: Sequence[Record], folder: Path) -> None:

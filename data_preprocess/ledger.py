@@ -35,7 +35,9 @@ class Ledger:
         if self._dropped_file is not None:
             self._dropped_file.write(json.dumps(entry, ensure_ascii=False) + "\n")
 
-    def unreadable(self, origin: str, reason: str, text: str, detail: str, tell: bool = True) -> None:
+    def unreadable(
+        self, origin: str, reason: str, text: str, detail: str, tell: bool = True
+    ) -> None:
         """Drop a row that never became a dialogue. The first few are also told at once."""
         self.read += 1
         self.drop(origin, reason, [text], detail)

@@ -54,11 +54,17 @@ def count_matrix(texts: Sequence[str], order: int = 2) -> sparse.csr_array:
     columns = np.empty((len(hashes), order), np.int32)
     for length in range(order):
         columns[:, length] = grams(hashes, offsets, length + 1) >> np.uint64(44)
-    entries = (np.ones(columns.size, np.float32), columns.ravel(), (offsets * order).astype(np.int32))
+    entries = (
+        np.ones(columns.size, np.float32),
+        columns.ravel(),
+        (offsets * order).astype(np.int32),
+    )
     return sparse.csr_array(entries, shape=(len(texts), BUCKETS))
 
 
-def weighted_rows(texts: Sequence[str], idf: NDArray[np.float32], order: int = 2) -> sparse.csr_array:
+def weighted_rows(
+    texts: Sequence[str], idf: NDArray[np.float32], order: int = 2
+) -> sparse.csr_array:
     """TF-IDF rows of unit length."""
     rows = count_matrix(texts, order)
     rows.sum_duplicates()
@@ -80,6 +86,9 @@ def _folding() -> NDArray[np.uint32]:
     """Each code point's lower-case narrow form, or 0 for all but letters and digits."""
     characters = map(chr, range(0x10000))
     return np.array(
-        [ord(unicodedata.normalize("NFKC", c).lower()[0]) if c.isalnum() else 0 for c in characters],
+        [
+            ord(unicodedata.normalize("NFKC", c).lower()[0]) if c.isalnum() else 0
+            for c in characters
+        ],
         np.uint32,
     )

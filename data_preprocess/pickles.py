@@ -27,7 +27,9 @@ def write_pickle(path: Path, parts: Iterable[list[list[int]]]) -> None:
 
 class _NoClasses(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> NoReturn:
-        raise pickle.UnpicklingError(f"it holds {module}.{name}; only lists of integers are allowed")
+        raise pickle.UnpicklingError(
+            f"it holds {module}.{name}; only lists of integers are allowed"
+        )
 
 
 def read_pickle(path: Path) -> list[list[int]]:

@@ -50,7 +50,9 @@ def preprocess(inputs: Sequence[Path], out: Path, settings: PreprocessSettings) 
     refuse_foreign(out, files.STATS, _DATA_FILES)
     given = None if settings.vocab is None else load_vocabulary(settings.vocab)
     own_valid = [] if settings.valid is None else [settings.valid]
-    if inside := [path for path in [*inputs, *own_valid] if path.resolve().is_relative_to(out.resolve())]:
+    if inside := [
+        path for path in [*inputs, *own_valid] if path.resolve().is_relative_to(out.resolve())
+    ]:
         raise UserError(f"{inside[0]}: lies in --out, which is replaced; give --out another folder")
     with (
         replacing_folder(out) as folder,
@@ -85,7 +87,9 @@ def _prepare_dialogues(
         dialogues = list(clean(rows, settings, ledger))
         if not dialogues:
             cause = ledger.reasons() or "there are no rows"
-            raise UserError(f"{', '.join(each.name for each in some[:3])}: no dialogue was kept ({cause})")
+            raise UserError(
+                f"{', '.join(each.name for each in some[:3])}: no dialogue was kept ({cause})"
+            )
         return dialogues
 
     # The user's validation rows come first, so that their copies leave the training part.
@@ -98,13 +102,19 @@ def _prepare_dialogues(
         valid = [each for each in dialogues if id(each) in held_out]
         train = dialogues[len(valid) :]
         if not train:
-            raise UserError("every training dialogue is also in --valid, so none is left to train on")
+            raise UserError(
+                "every training dialogue is also in --valid, so none is left to train on"
+            )
     else:
         train, valid = split(dialogues, settings)
     if vocabulary is None:
         log.info("learning the vocabulary")
         vocabulary = learned_vocabulary([turn for each in train for turn in each.turns], settings)
-    return vocabulary, _Part(train, encode(train, vocabulary)), _Part(valid, encode(valid, vocabulary))
+    return (
+        vocabulary,
+        _Part(train, encode(train, vocabulary)),
+        _Part(valid, encode(valid, vocabulary)),
+    )
 
 
 def _prepare_documents(
@@ -150,7 +160,11 @@ def _store(folder: Path, vocabulary: Vocabulary, train: _Part, valid: _Part) -> 
 
 
 def _stats(
-    train: list[Dialogue], valid: list[Dialogue], vocabulary: Vocabulary, tally: Tally, ledger: Ledger
+    train: list[Dialogue],
+    valid: list[Dialogue],
+    vocabulary: Vocabulary,
+    tally: Tally,
+    ledger: Ledger,
 ) -> Stats:
     kept = train + valid
     words = max(1, sum(tally.lengths) - sum(len(each.turns) + 1 for each in kept))
@@ -160,11 +174,15 @@ def _stats(
         train=len(train),
         valid=len(valid),
         dropped=dict(ledger.dropped.most_common()),
-        departments=dict(Counter(each.department for each in kept if each.department).most_common()),
+        departments=dict(
+            Counter(each.department for each in kept if each.department).most_common()
+        ),
         changes=dict(ledger.changes.most_common()),
         skipped_files=ledger.skipped_files,
         tokens=sum(tally.lengths),
-        characters_per_token=round(sum(len(turn) for each in kept for turn in each.turns) / words, 3),
+        characters_per_token=round(
+            sum(len(turn) for each in kept for turn in each.turns) / words, 3
+        ),
         unknown_share=tally.unknown / words,
         vocab_size=vocabulary.size,
         vocabulary=vocabulary.fingerprint,

@@ -23,7 +23,9 @@ def write_report(
         "Characters in an answer": [len(turn) for each in dialogues for turn in each.turns[1::2]],
         "Tokens in a dialogue": tokens,
     }
-    environment = jinja2.Environment(loader=jinja2.PackageLoader("data_preprocess", "."), autoescape=True)
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("data_preprocess", "."), autoescape=True
+    )
     page = environment.get_template("report.html.j2").render(
         stats=stats,
         histograms={name: _histogram(values) for name, values in lengths.items() if values},

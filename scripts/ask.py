@@ -20,7 +20,9 @@ from scripts.options import PATH, as_json, settings_options
 @click.option("--file", metavar="ONE_A_LINE", type=PATH, help="Answer each line of this file.")
 @as_json
 @settings_options(ReplySettings, AssistantSettings)
-def main(model: Path, question: str | None, file: Path | None, as_json: bool, flags: dict[str, Any]) -> None:
+def main(
+    model: Path, question: str | None, file: Path | None, as_json: bool, flags: dict[str, Any]
+) -> None:
     """Answer one question, or a file of them."""
     settings = pick(ReplySettings, flags)
     if (question is None) == (file is None):

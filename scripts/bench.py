@@ -10,7 +10,9 @@ from scripts.command import Command
 from scripts.options import PATH
 
 COUNT = click.IntRange(1)
-device_option = click.option("--device", type=click.Choice(["auto", "cpu", "cuda"]), default="auto", show_default=True)
+device_option = click.option(
+    "--device", type=click.Choice(["auto", "cpu", "cuda"]), default="auto", show_default=True
+)
 
 
 @click.group("bench")

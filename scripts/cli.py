@@ -6,7 +6,12 @@ from scripts import ask, bench, demo, evaluate, export, interact, preprocess, se
 from scripts.command import prepare_streams
 
 
-@click.group(commands=[each.main for each in (demo, preprocess, train, interact, ask, serve, evaluate, export, triage, bench)])
+@click.group(
+    commands=[
+        each.main
+        for each in (demo, preprocess, train, interact, ask, serve, evaluate, export, triage, bench)
+    ]
+)
 @click.version_option(package_name="xiaoyi-medchat")
 def xiaoyi() -> None:
     """小医: from medical questions and answers to a chatbot. Start with `xiaoyi demo`."""

@@ -14,9 +14,22 @@ from scripts.options import PATH
 
 
 @click.command("demo", cls=Command)
-@click.option("--out", metavar="DIR", type=PATH, default="xiaoyi-demo", show_default=True, help="Where the data and the model go.")
+@click.option(
+    "--out",
+    metavar="DIR",
+    type=PATH,
+    default="xiaoyi-demo",
+    show_default=True,
+    help="Where the data and the model go.",
+)
 @click.option("--port", type=int, default=5000, show_default=True, help="0 takes any free port.")
-@click.option("--epochs", type=click.IntRange(1), default=8, show_default=True, help="Passes over the starter corpus.")
+@click.option(
+    "--epochs",
+    type=click.IntRange(1),
+    default=8,
+    show_default=True,
+    help="Passes over the starter corpus.",
+)
 def main(out: Path, port: int, epochs: int) -> None:
     """Train on the starter corpus once, and serve the page."""
     from app.web.server import listen, serve
@@ -36,7 +49,9 @@ def main(out: Path, port: int, epochs: int) -> None:
 def _train(data: Path, run: Path, epochs: int) -> None:
     """In a process of its own: the server forks, which torch's threads and CUDA don't survive."""
     start = "--resume" if (run / files.LAST / files.STATE).exists() else "--overwrite"
-    with start_command("train", data, "--out", run, start, "--epochs", epochs, stdout=sys.stderr) as child:
+    with start_command(
+        "train", data, "--out", run, start, "--epochs", epochs, stdout=sys.stderr
+    ) as child:
         status = child.wait()
     if status:
         sys.exit(status)

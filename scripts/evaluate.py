@@ -18,7 +18,13 @@ from scripts.options import PATH, as_json, settings_options
 @click.command("evaluate", cls=Command)
 @click.argument("model", type=PATH)
 @click.argument("file", required=False, type=PATH)
-@click.option("--limit", type=click.IntRange(1), default=2000, show_default=True, help="The most questions, drawn at random.")
+@click.option(
+    "--limit",
+    type=click.IntRange(1),
+    default=2000,
+    show_default=True,
+    help="The most questions, drawn at random.",
+)
 @as_json
 @settings_options(ReplySettings, AssistantSettings, Columns)
 def main(model: Path, file: Path | None, limit: int, as_json: bool, flags: dict[str, Any]) -> None:

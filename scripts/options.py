@@ -16,9 +16,16 @@ Callback = Callable[..., Any]
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
-def settings_options(*kinds: Any, without: Collection[str] = (), defaults: bool = True) -> Callable[[Callback], Callback]:
+def settings_options(
+    *kinds: Any, without: Collection[str] = (), defaults: bool = True
+) -> Callable[[Callback], Callback]:
     """Add a flag for each field. The command gets those that the user gave as `flags`."""
-    fields = {name: field for kind in kinds for name, field in kind.__pydantic_fields__.items() if name not in without}
+    fields = {
+        name: field
+        for kind in kinds
+        for name, field in kind.__pydantic_fields__.items()
+        if name not in without
+    }
 
     def decorate(callback: Callback) -> Callback:
         @functools.wraps(callback)

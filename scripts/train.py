@@ -20,7 +20,15 @@ from scripts.options import PATH, settings_options
 @click.option("--resume", is_flag=True, help="Go on from RUN/last.")
 @click.option("--overwrite", is_flag=True, help="Replace the run that is in RUN.")
 @settings_options(TrainSettings, defaults=False)
-def main(data: Path, out: Path, preset: str | None, config: Path | None, resume: bool, overwrite: bool, flags: dict[str, Any]) -> None:
+def main(
+    data: Path,
+    out: Path,
+    preset: str | None,
+    config: Path | None,
+    resume: bool,
+    overwrite: bool,
+    flags: dict[str, Any],
+) -> None:
     """Fit a GPT-2 to DATA, and keep the best in RUN/best.
 
     Flags override --config, which overrides the preset. A limit that you give (--epochs,

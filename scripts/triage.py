@@ -35,7 +35,9 @@ def train(lines: tuple[Path, ...], out: Path, flags: dict[str, Any]) -> None:
 @main.command(cls=Command)
 @click.argument("lines", metavar="LINES...", nargs=-1, required=True, type=PATH)
 @click.option("--mistakes", is_flag=True, help="List the messages that it got wrong.")
-@settings_options(AssistantSettings, without=[name for name in names(AssistantSettings) if "triage" not in name])
+@settings_options(
+    AssistantSettings, without=[name for name in names(AssistantSettings) if "triage" not in name]
+)
 def evaluate(lines: tuple[Path, ...], mistakes: bool, flags: dict[str, Any]) -> None:
     """Score triage on labelled LINES."""
     from app.safety.labelled import read_labelled

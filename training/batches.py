@@ -67,7 +67,9 @@ class Packer:
         ).astype(np.float32)
         counted = int(np.count_nonzero(weights))
         scored = np.argsort(weights == 0, kind="stable")[: max(counted + -counted % _SIZE_STEP, 1)]
-        groups = self._groups(lengths) + ([Group(1, len(filler), None, None)] if len(filler) else [])
+        groups = self._groups(lengths) + (
+            [Group(1, len(filler), None, None)] if len(filler) else []
+        )
         inputs = map(torch.from_numpy, (ids, positions))
         outputs = map(torch.from_numpy, (scored, targets[scored], weights[scored]))
         return Batch(next(inputs), next(inputs), groups, *outputs)

@@ -21,7 +21,9 @@ def draw_curves(path: Path, evaluations: Sequence[Mapping[str, Any]]) -> None:
     steps = [line["step"] for line in evaluations]
     for axes, (title, keys) in zip(figure.subplots(1, len(_PANELS)), _PANELS.items(), strict=True):
         for key in keys:
-            axes.plot(steps, [line[key] for line in evaluations], marker="o", markersize=3, label=key)
+            axes.plot(
+                steps, [line[key] for line in evaluations], marker="o", markersize=3, label=key
+            )
         axes.set(title=title, xlabel="step")
         axes.grid(alpha=0.3)
         axes.legend()

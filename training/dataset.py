@@ -63,7 +63,10 @@ def _write(pickle: Path, folder: Path, vocabulary: Vocabulary, limit: int) -> No
     for row, dialogue in enumerate(dialogues):
         if len(dialogue) < 2:
             raise UserError(f"{pickle}: dialogue {row + 1} is empty")
-        if dialogue[0] != vocabulary.start_id or not 0 <= min(dialogue) <= max(dialogue) < vocabulary.size:
+        if (
+            dialogue[0] != vocabulary.start_id
+            or not 0 <= min(dialogue) <= max(dialogue) < vocabulary.size
+        ):
             raise UserError(
                 f"{pickle}: dialogue {row + 1} was made with another vocabulary; this one has ids "
                 f"below {vocabulary.size} and starts a dialogue with {vocabulary.start_id}"
@@ -83,4 +86,6 @@ def _write(pickle: Path, folder: Path, vocabulary: Vocabulary, limit: int) -> No
     folder.mkdir()
     np.save(folder / "ids.npy", ids)
     np.save(folder / "spoken.npy", spoken)
-    np.save(folder / "counts.npy", [lengths, np.add.reduceat(spoken, starts, dtype=np.int64), turns])
+    np.save(
+        folder / "counts.npy", [lengths, np.add.reduceat(spoken, starts, dtype=np.int64), turns]
+    )

@@ -15,11 +15,15 @@ _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from glibc's malloc.h
 def devices_of(settings: TrainSettings) -> list[torch.device]:
     """A device for each of this machine's replicas. `cuda:N` puts them all on that one."""
     gpus = torch.cuda.device_count()
-    device = torch.device(("cuda" if gpus else "cpu") if settings.device == "auto" else settings.device)
+    device = torch.device(
+        ("cuda" if gpus else "cpu") if settings.device == "auto" else settings.device
+    )
     spread = device.type == "cuda" and device.index is None
     count = settings.nproc or (1 if settings.mode == "single" else gpus if spread else 2)
     if device.type == "cuda" and (device.index or 0) >= gpus:
-        raise UserError(f"--device {settings.device}: torch sees {gpus} GPUs here; try --device cpu")
+        raise UserError(
+            f"--device {settings.device}: torch sees {gpus} GPUs here; try --device cpu"
+        )
     if spread and count > gpus:
         raise UserError(f"--nproc {count}: torch sees only {gpus} GPUs here")
     return [torch.device("cuda", index) for index in range(count)] if spread else [device] * count

@@ -5,6 +5,7 @@ to look at the token before. Counting gives all three in seconds, and the result
 """
 
 import math
+import warnings
 
 import numpy as np
 import torch
@@ -40,7 +41,9 @@ def initialise_from_counts(model: GPT2, ids: NDArray[np.int32]) -> None:
     frequency = torch.from_numpy(np.log(np.bincount(ids, minlength=shape.vocab_size) + 0.5))
     parts.wte.weight[:, :room] = 0
     parts.wte.weight[:, room] = (frequency - frequency.mean()) / _FREQUENCY_GAIN
-    parts.wte.weight[:, room + 1 :][:, : meanings.shape[1]] = meanings * _EMBEDDING_SIZE * shape.n_embd**0.5
+    parts.wte.weight[:, room + 1 :][:, : meanings.shape[1]] = (
+        meanings * _EMBEDDING_SIZE * shape.n_embd**0.5
+    )
     # GPT-2 has no output bias, but the last norm's bias times the tied embedding acts as one.
     parts.ln_f.bias[room] = _FREQUENCY_GAIN
     parts.ln_f.weight.fill_(0.25)
@@ -55,7 +58,9 @@ def _sample(ids: NDArray[np.int32]) -> NDArray[np.int32]:
     if len(ids) <= _TOKENS_COUNTED:
         return np.array(ids)
     stretches = ids[: len(ids) // 1000 * 1000].reshape(-1, 1000)
-    return stretches[np.linspace(0, len(stretches) - 1, _TOKENS_COUNTED // 1000).astype(int)].ravel()
+    return stretches[
+        np.linspace(0, len(stretches) - 1, _TOKENS_COUNTED // 1000).astype(int)
+    ].ravel()
 
 
 def _meanings(ids: NDArray[np.int32], tokens: int, width: int) -> Tensor:
@@ -63,20 +68,37 @@ def _meanings(ids: NDArray[np.int32], tokens: int, width: int) -> Tensor:
 
     def pairs(distance: int) -> sparse.csr_array:
         first, second = ids[:-distance], ids[distance:]
-        return sparse.csr_array((np.ones(len(first), np.float32), (first, second)), (tokens, tokens))
+        return sparse.csr_array(
+            (np.ones(len(first), np.float32), (first, second)), (tokens, tokens)
+        )
 
     next_to = pairs(1)
     near = sum((pairs(distance) for distance in range(3, _TOPIC_WINDOW + 1)), pairs(2))
-    contexts = sparse.hstack([_surprise(next_to), _surprise(next_to.T), _surprise(near + near.T) / 2], "csr")
+    contexts = sparse.hstack(
+        [_surprise(next_to), _surprise(next_to.T), _surprise(near + near.T) / 2], "csr"
+    )
     contexts = sparse.diags_array(1 / (np.sqrt(contexts.power(2).sum(1)) + 1)) @ contexts
+    forward, backward = _in_torch(contexts), _in_torch(contexts.T)
     basis = torch.randn(tokens, min(width + 1, tokens))
     for _ in range(3):
-        basis = torch.linalg.qr(torch.from_numpy(contexts @ (contexts.T @ basis.numpy())))[0]
-    projected = torch.from_numpy(contexts.T @ basis.numpy())
+        basis = torch.linalg.qr(forward @ (backward @ basis))[0].contiguous()
+    projected = backward @ basis
     strengths, rotation = torch.linalg.eigh(projected.T @ projected)
     # The strongest direction is what all tokens share.
     vectors = (basis @ rotation * strengths.clamp(min=0) ** 0.25).flip(1)[:, 1:]
     return nn.functional.normalize(vectors - vectors.mean(0), dim=1)
+
+
+def _in_torch(matrix: sparse.sparray) -> Tensor:
+    """Whose products use every core, and are several times as fast as SciPy's."""
+    rows = sparse.csr_array(matrix, dtype=np.float32)
+    rows.sort_indices()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sparse")  # that the layout is in beta
+        parts = (torch.from_numpy(each) for each in (rows.indptr, rows.indices, rows.data))
+        return torch.sparse_csr_tensor(
+            next(parts), next(parts), next(parts), rows.shape, check_invariants=False
+        )
 
 
 def _surprise(counts: sparse.sparray) -> sparse.coo_array:

@@ -9,7 +9,11 @@ from contextlib import contextmanager
 @contextmanager
 def on_interrupt(handle: Callable[[int], None]) -> Iterator[None]:
     # Python lets only the main thread set handlers.
-    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    numbers = (
+        (signal.SIGINT, signal.SIGTERM)
+        if threading.current_thread() is threading.main_thread()
+        else ()
+    )
     before = {number: signal.signal(number, lambda got, _: handle(got)) for number in numbers}
     try:
         yield

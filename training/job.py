@@ -35,9 +35,13 @@ class Job:
         else:
             settings = recipe.settings()
             if run.has_results() and not overwrite:
-                raise UserError(f"{out}: already holds a run; give --resume, --overwrite or another --out")
+                raise UserError(
+                    f"{out}: already holds a run; give --resume, --overwrite or another --out"
+                )
         if out.resolve() == data.resolve() or (out / files.MODEL_CONFIG).exists():
-            raise UserError(f"{out}: is a DATA or checkpoint folder; give the run a folder of its own")
+            raise UserError(
+                f"{out}: is a DATA or checkpoint folder; give the run a folder of its own"
+            )
         if settings.tensorboard and importlib.util.find_spec("tensorboard") is None:
             raise UserError("--tensorboard needs the extra: pip install '.[tensorboard]'")
         return cls(data, out, settings, resume)

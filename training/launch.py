@@ -26,10 +26,15 @@ from training.run_folder import RunFolder
 _GRACE_SECONDS = 5  # for the other workers to end by themselves when one has died
 
 
-def train(data: Path, out: Path, recipe: Recipe, resume: bool = False, overwrite: bool = False) -> Outcome | None:
+def train(
+    data: Path, out: Path, recipe: Recipe, resume: bool = False, overwrite: bool = False
+) -> Outcome | None:
     """Fit a GPT-2 to DATA. Under torchrun, ranks other than 0 get None."""
     job = Job.checked(data, out, recipe, resume, overwrite)
-    if dist.is_torchelastic_launched() or {"RANK", "WORLD_SIZE", "MASTER_ADDR"} <= os.environ.keys():
+    if (
+        dist.is_torchelastic_launched()
+        or {"RANK", "WORLD_SIZE", "MASTER_ADDR"} <= os.environ.keys()
+    ):
         return _under_torchrun(job)
     devices = devices_of(job.settings)
     with RunFolder(out).locked():
@@ -42,7 +47,9 @@ def _run(job: Job, mode: Single) -> Outcome:
     try:
         return Trainer(job, mode).run()
     except (RuntimeError, MemoryError) as error:
-        if isinstance(error, torch.OutOfMemoryError | MemoryError) or "can't allocate memory" in str(error):
+        if isinstance(
+            error, torch.OutOfMemoryError | MemoryError
+        ) or "can't allocate memory" in str(error):
             raise UserError(
                 f"out of memory on {mode.device}; lower --batch-size (now {job.settings.batch_size}), "
                 "and raise --accumulation as much to keep the update the same"
@@ -91,11 +98,18 @@ def _in_workers(job: Job, devices: list[torch.device]) -> Outcome:
 
 
 def _worker(
-    rank: int, job: Job, devices: list[torch.device], meeting: str, threads: int, results: "SimpleQueue[Any]"
+    rank: int,
+    job: Job,
+    devices: list[torch.device],
+    meeting: str,
+    threads: int,
+    results: "SimpleQueue[Any]",
 ) -> None:
     log_to_stderr(logging.INFO if rank == 0 else logging.ERROR)
     torch.set_num_threads(threads)
-    with _process_group(devices, rank, init_method=meeting, rank=rank, world_size=len(devices)) as mode:
+    with _process_group(
+        devices, rank, init_method=meeting, rank=rank, world_size=len(devices)
+    ) as mode:
         try:
             outcome = _run(job, mode)
         except UserError as error:
@@ -106,7 +120,9 @@ def _worker(
 
 
 @contextmanager
-def _process_group(devices: list[torch.device], local_rank: int, **meeting: Any) -> Iterator[Distributed]:
+def _process_group(
+    devices: list[torch.device], local_rank: int, **meeting: Any
+) -> Iterator[Distributed]:
     device = devices[local_rank % len(devices)]
     if device.type == "cuda":
         torch.cuda.set_device(device)

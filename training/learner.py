@@ -72,7 +72,9 @@ class Learner:
         for _ in parts:
             sums += self.mode.forward(list(islice(batches, len(self.mode.devices))))
         self.model.train()
-        loss, accuracy = (self.mode.total(sums) / data.weight(rows, self.settings.question_weight)).tolist()
+        loss, accuracy = (
+            self.mode.total(sums) / data.weight(rows, self.settings.question_weight)
+        ).tolist()
         return loss, accuracy
 
     def _shortlist(self, data: Dialogues, rows: Rows, step: int) -> Shortlist | None:
@@ -81,14 +83,20 @@ class Learner:
         if settings.softmax_share == 1 or settings.label_smoothing:
             return None
         examples = map(data.__getitem__, rows)
-        present = np.concatenate([ids if settings.question_weight else ids[spoken] for ids, spoken in examples])
+        present = np.concatenate(
+            [ids if settings.question_weight else ids[spoken] for ids, spoken in examples]
+        )
         random = np.random.default_rng([settings.seed, step, 1])
         return Shortlist.drawn(present, self.model.shape.vocab_size, settings.softmax_share, random)
 
     def _load(self, data: Dialogues, steps: Iterable[Rows], passes: int) -> Iterator[Batch]:
         mode = self.mode
         parts = passes * len(mode.devices) * mode.ranks
-        mine = (share for rows in steps for share in shares(rows, data.lengths, parts)[mode.rank :: mode.ranks])
+        mine = (
+            share
+            for rows in steps
+            for share in shares(rows, data.lengths, parts)[mode.rank :: mode.ranks]
+        )
         loader = DataLoader(
             data,
             batch_sampler=mine,

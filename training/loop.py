@@ -59,14 +59,18 @@ class Trainer:
             stack.enter_context(on_interrupt(signals.append))
             if self._mode.rank == 0:
                 self._run.keep_for_replies(self._job.data)
-                self._watcher = stack.enter_context(watching(self._run, self._progress(), self._settings.tensorboard))
+                self._watcher = stack.enter_context(
+                    watching(self._run, self._progress(), self._settings.tensorboard)
+                )
                 self._describe()
             steps = self._learner.steps(self._start.train, self._step)
             signal = 0.0
             while not signal and not self._finished():
                 before = self._progress()
                 self._learn(next(steps))
-                self._seconds, signal = self._mode.largest([time.monotonic() - self._clock_zero, signals[-1]])
+                self._seconds, signal = self._mode.largest(
+                    [time.monotonic() - self._clock_zero, signals[-1]]
+                )
                 self._after_step(before, stopping=bool(signal))
             best = self._run.best_card() if self._mode.rank == 0 else None
             return Outcome(self._step, best.valid_loss if best else math.nan, int(signal))
@@ -152,7 +156,9 @@ class Trainer:
 
     def _save_state(self) -> None:
         device = self._mode.device
-        random = torch.cuda.get_rng_state(device) if device.type == "cuda" else torch.get_rng_state()
+        random = (
+            torch.cuda.get_rng_state(device) if device.type == "cuda" else torch.get_rng_state()
+        )
         state = {
             "corpus": self._corpus.fingerprint,
             "settings": vars(self._settings),

@@ -37,9 +37,13 @@ class Block(nn.Module):
         width, inner = shape.n_embd, shape.inner_width
         self.shape, self.noise, self.scale = shape, noise, shape.attention_scale(layer)
         self.ln_1 = nn.LayerNorm(width, shape.layer_norm_epsilon)
-        self.attn: Any = nn.ModuleDict({"c_attn": Projection(width, 3 * width), "c_proj": Projection(width, width)})
+        self.attn: Any = nn.ModuleDict(
+            {"c_attn": Projection(width, 3 * width), "c_proj": Projection(width, width)}
+        )
         self.ln_2 = nn.LayerNorm(width, shape.layer_norm_epsilon)
-        self.mlp: Any = nn.ModuleDict({"c_fc": Projection(width, inner), "c_proj": Projection(inner, width)})
+        self.mlp: Any = nn.ModuleDict(
+            {"c_fc": Projection(width, inner), "c_proj": Projection(inner, width)}
+        )
 
     def before_attention(self, x: Tensor) -> Tensor:
         qkv: Tensor = self.attn.c_attn(self.ln_1(x))
@@ -57,7 +61,9 @@ class Block(nn.Module):
         rows = qkv.view(group.rows, -1, 3, self.shape.n_head, self.shape.head_width)
         query, key, value = (part.transpose(1, 2) for part in rows.unbind(2))
         dropout = self.noise.attention_dropout if self.training else 0.0
-        mixed = F.scaled_dot_product_attention(query, key, value, None, dropout, True, scale=self.scale)
+        mixed = F.scaled_dot_product_attention(
+            query, key, value, None, dropout, True, scale=self.scale
+        )
         mixed = mixed.transpose(1, 2).reshape(-1, self.shape.n_embd)
         return mixed if group.collect is None else mixed.index_select(0, group.collect)
 
@@ -86,7 +92,11 @@ class GPT2(nn.Module):
         )
         if not shape.tie_word_embeddings:
             self.lm_head = nn.Linear(shape.n_embd, shape.vocab_size, bias=False)
-        self._stages: list[Callable[..., Tensor]] = [Block.before_attention, Block.after_attention, GPT2._loss]
+        self._stages: list[Callable[..., Tensor]] = [
+            Block.before_attention,
+            Block.after_attention,
+            GPT2._loss,
+        ]
 
     def compile_stages(self) -> None:
         """Compile all but attention, whose groups differ with every batch."""
@@ -96,7 +106,9 @@ class GPT2(nn.Module):
         """The weighted sum of the scored tokens' losses; in evaluation, with that of the hits."""
         hidden = self.hidden(batch)
         if self.training:
-            return self._stages[2](self, hidden, batch.targets, batch.weights, batch.shortlist, batch.offsets)
+            return self._stages[2](
+                self, hidden, batch.targets, batch.weights, batch.shortlist, batch.offsets
+            )
         logits = self.logits(hidden).float()
         losses = F.cross_entropy(logits, batch.targets, reduction="none")
         hits = logits.argmax(-1) == batch.targets
@@ -104,7 +116,9 @@ class GPT2(nn.Module):
 
     def hidden(self, batch: Batch) -> Tensor:
         """The last layer's output for the scored tokens."""
-        before, after = self._stages[:2] if self.training else (Block.before_attention, Block.after_attention)
+        before, after = (
+            self._stages[:2] if self.training else (Block.before_attention, Block.after_attention)
+        )
         # Autocast is set here because it is per thread, and DP runs a thread a device.
         with self._autocast(batch.ids):
             x = self.transformer.wte(batch.ids) + self.transformer.wpe(batch.positions)
@@ -116,13 +130,24 @@ class GPT2(nn.Module):
                 x = after(block, x, mixed)
         return x
 
-    def logits(self, hidden: Tensor, shortlist: Tensor | None = None, offsets: Tensor | None = None) -> Tensor:
+    def logits(
+        self, hidden: Tensor, shortlist: Tensor | None = None, offsets: Tensor | None = None
+    ) -> Tensor:
         head = self.transformer.wte if self.shape.tie_word_embeddings else self.lm_head
         rows = head.weight if shortlist is None else head.weight.index_select(0, shortlist)
         bias = None if offsets is None else offsets.to(self.compute_type)
-        return F.linear(self.transformer.ln_f(hidden).to(self.compute_type), rows.to(self.compute_type), bias)
+        return F.linear(
+            self.transformer.ln_f(hidden).to(self.compute_type), rows.to(self.compute_type), bias
+        )
 
-    def _loss(self, hidden: Tensor, targets: Tensor, weights: Tensor, shortlist: Tensor | None, offsets: Tensor | None) -> Tensor:
+    def _loss(
+        self,
+        hidden: Tensor,
+        targets: Tensor,
+        weights: Tensor,
+        shortlist: Tensor | None,
+        offsets: Tensor | None,
+    ) -> Tensor:
         logits = self.logits(hidden, shortlist, offsets)
         if logits.is_cuda:  # a CPU sums bf16 in fp32 anyway, and is spared two large copies
             logits = logits.float()

@@ -17,7 +17,9 @@ _ITERATIONS = 5
 
 
 class Muon(torch.optim.Optimizer):
-    def __init__(self, matrices: Iterable[Tensor], lr: float, weight_decay: float, dtype: torch.dtype) -> None:
+    def __init__(
+        self, matrices: Iterable[Tensor], lr: float, weight_decay: float, dtype: torch.dtype
+    ) -> None:
         by_shape: dict[torch.Size, list[Tensor]] = {}
         for matrix in matrices:
             by_shape.setdefault(matrix.shape, []).append(matrix)
@@ -31,7 +33,9 @@ class Muon(torch.optim.Optimizer):
         go = 1 - self.found_inf
         for group in self.param_groups:
             matrices: list[Any] = group["params"]
-            gradients = torch.stack([matrix.grad for matrix in matrices]).nan_to_num_(0, 0, 0).mul_(go)
+            gradients = (
+                torch.stack([matrix.grad for matrix in matrices]).nan_to_num_(0, 0, 0).mul_(go)
+            )
             state = self.state[matrices[0]]
             if not state:
                 state["momentum"] = torch.zeros_like(gradients)

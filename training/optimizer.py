@@ -28,10 +28,19 @@ class Optimizer:
         else:
             groups.append({"params": matrices})
         self._parts.append(
-            torch.optim.AdamW(groups, settings.lr, (0.9, settings.beta2), settings.eps, settings.weight_decay, fused=True)
+            torch.optim.AdamW(
+                groups,
+                settings.lr,
+                (0.9, settings.beta2),
+                settings.eps,
+                settings.weight_decay,
+                fused=True,
+            )
         )
         self._peak_rates = [group["lr"] for group in self._groups()]
-        self._scaler = torch.amp.GradScaler(device.type, enabled=model.compute_type == torch.float16)
+        self._scaler = torch.amp.GradScaler(
+            device.type, enabled=model.compute_type == torch.float16
+        )
 
     def backward(self, loss: Tensor) -> None:
         self._scaler.scale(loss).backward()
@@ -52,7 +61,10 @@ class Optimizer:
         return skipped
 
     def state_dict(self) -> dict[str, Any]:
-        return {"parts": [part.state_dict() for part in self._parts], "scaler": self._scaler.state_dict()}
+        return {
+            "parts": [part.state_dict() for part in self._parts],
+            "scaler": self._scaler.state_dict(),
+        }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         for part, stored in zip(self._parts, state["parts"], strict=True):

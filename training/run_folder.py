@@ -64,8 +64,15 @@ class RunFolder:
     def save_best(self, model: GPT2, vocabulary: Vocabulary, card: Card) -> None:
         tokens = {"bos_token_id": vocabulary.start_id, "eos_token_id": vocabulary.end_id}
         dropouts = dict.fromkeys(("resid_pdrop", "embd_pdrop"), model.noise.dropout)
-        config = model.shape.to_config() | tokens | dropouts | {"attn_pdrop": model.noise.attention_dropout}
-        weights = {name: each.detach().cpu().contiguous() for name, each in model.state_dict().items()}
+        config = (
+            model.shape.to_config()
+            | tokens
+            | dropouts
+            | {"attn_pdrop": model.noise.attention_dropout}
+        )
+        weights = {
+            name: each.detach().cpu().contiguous() for name, each in model.state_dict().items()
+        }
         with _saving(self.best), replacing_folder(self.best) as folder:
             (folder / files.WEIGHTS).write_bytes(safetensors.torch.save(weights, {"format": "pt"}))
             (folder / files.MODEL_CONFIG).write_text(json.dumps(config, indent=2))
@@ -81,13 +88,20 @@ class RunFolder:
 
     def load_state(self) -> dict[str, Any]:
         if not self._state.exists():
-            raise UserError(f"{self.path}: has no {files.LAST}/{files.STATE} to resume; leave out --resume")
+            raise UserError(
+                f"{self.path}: has no {files.LAST}/{files.STATE} to resume; leave out --resume"
+            )
         with reading(self._state):
-            return versioned(torch.load(self._state, "cpu", weights_only=True, mmap=True), self._state)
+            return versioned(
+                torch.load(self._state, "cpu", weights_only=True, mmap=True), self._state
+            )
 
     def save_metrics(self, evaluations: list[dict[str, Any]]) -> None:
         def finite(line: dict[str, Any]) -> dict[str, Any]:  # JSON has no NaN
-            return {k: None if isinstance(v, float) and not math.isfinite(v) else v for k, v in line.items()}
+            return {
+                k: None if isinstance(v, float) and not math.isfinite(v) else v
+                for k, v in line.items()
+            }
 
         text = "".join(json.dumps(finite(line), ensure_ascii=False) + "\n" for line in evaluations)
         with _saving(self._metrics), replacing_file(self._metrics) as draft:

@@ -20,7 +20,9 @@ class Shortlist:
     offsets: Tensor  # added to their logits
 
     @classmethod
-    def drawn(cls, present: NDArray[np.int32], size: int, share: float, random: np.random.Generator) -> "Shortlist":
+    def drawn(
+        cls, present: NDArray[np.int32], size: int, share: float, random: np.random.Generator
+    ) -> "Shortlist":
         certain = np.bincount(present, minlength=size) > 0
         tokens = np.flatnonzero(certain | (random.random(size) < share))
         offsets = np.where(certain[tokens], 0, -np.log(share)).astype(np.float32)

@@ -23,7 +23,9 @@ class Start:
     context: int
 
 
-def start_of(corpus: Corpus, run: RunFolder, settings: TrainSettings, state: dict[str, Any] | None) -> Start:
+def start_of(
+    corpus: Corpus, run: RunFolder, settings: TrainSettings, state: dict[str, Any] | None
+) -> Start:
     torch.manual_seed(settings.seed)
     weights = None
     if state is not None:
@@ -34,7 +36,10 @@ def start_of(corpus: Corpus, run: RunFolder, settings: TrainSettings, state: dic
         shape = new_shape(settings, corpus.vocabulary.size)
     context = min(settings.max_tokens, shape.n_positions)
     train, valid = cached_dialogues(corpus, run.cache, context)
-    model = GPT2(shape, Regularisation(settings.dropout, settings.attention_dropout, settings.label_smoothing))
+    model = GPT2(
+        shape,
+        Regularisation(settings.dropout, settings.attention_dropout, settings.label_smoothing),
+    )
     if weights is not None:
         model.load_state_dict(weights)
     elif settings.init == "counts":

@@ -12,7 +12,9 @@ from training.modes import Single
 class Tally:
     def __init__(self, mode: Single) -> None:
         self._mode = mode
-        self._sums = torch.zeros(3, dtype=torch.float64, device=mode.device)  # loss, weight, skipped
+        self._sums = torch.zeros(
+            3, dtype=torch.float64, device=mode.device
+        )  # loss, weight, skipped
         self.steps = self.tokens = 0
 
     def add(self, result: Tensor, weight: float, tokens: int) -> None:
@@ -28,7 +30,11 @@ class Tally:
         return loss / weight if weight else math.nan, round(skipped)
 
     def state_dict(self) -> dict[str, Any]:
-        return {"sums": self._mode.total(self._sums).cpu(), "steps": self.steps, "tokens": self.tokens}
+        return {
+            "sums": self._mode.total(self._sums).cpu(),
+            "steps": self.steps,
+            "tokens": self.tokens,
+        }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self._sums.copy_(state["sums"] / self._mode.ranks)

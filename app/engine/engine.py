@@ -32,7 +32,9 @@ class Engine:
     def submit(self, request: Request) -> "Future[Result]":
         longest = self.positions - bool(request.seeds)
         if not 2 <= len(request.prompt) <= longest or len(request.seeds) > self.slots:
-            raise ValueError(f"a prompt needs 2 to {longest} tokens, and {self.slots} samples at most")
+            raise ValueError(
+                f"a prompt needs 2 to {longest} tokens, and {self.slots} samples at most"
+            )
         if self._closed:
             raise RuntimeError("the engine is closed")
         task = Task(request)

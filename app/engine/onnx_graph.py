@@ -35,7 +35,12 @@ class Graph:
         describe = helper.make_tensor_value_info
         layers = range(self._shape.n_layer)
         caches = [f"{kind}{layer}" for layer in layers for kind in ("key", "value")]
-        cache_shape: list[Any] = ["sequences", self._shape.n_head, self._shape.n_positions, self._shape.head_width]
+        cache_shape: list[Any] = [
+            "sequences",
+            self._shape.n_head,
+            self._shape.n_positions,
+            self._shape.head_width,
+        ]
         inputs = [
             describe("embedded", TensorProto.FLOAT, ["sequences", "tokens", self._shape.n_embd]),
             describe("last_positions", TensorProto.INT32, ["sequences"]),
@@ -43,10 +48,17 @@ class Graph:
             describe("wanted", TensorProto.INT64, ["wanted"]),
             *(describe(name, TensorProto.FLOAT, cache_shape) for name in caches),
         ]
-        outputs = [describe(name, TensorProto.FLOAT, None) for name in ["logits", *(f"new_{each}" for each in caches)]]
-        graph = helper.make_graph(self._nodes, "gpt2", inputs, outputs, list(map(self._initializer, self.constants)))
+        outputs = [
+            describe(name, TensorProto.FLOAT, None)
+            for name in ["logits", *(f"new_{each}" for each in caches)]
+        ]
+        graph = helper.make_graph(
+            self._nodes, "gpt2", inputs, outputs, list(map(self._initializer, self.constants))
+        )
         opsets = [helper.make_opsetid("", 20), helper.make_opsetid(_FUSED, 1)]
-        return bytes(helper.make_model(graph, opset_imports=opsets, ir_version=9).SerializeToString())
+        return bytes(
+            helper.make_model(graph, opset_imports=opsets, ir_version=9).SerializeToString()
+        )
 
     def _block(self, x: str, layer: int) -> str:
         shape, name = self._shape, f"h.{layer}"
@@ -67,12 +79,20 @@ class Graph:
         if shape.activation_function == "relu":
             inner = self._node("Relu", inner)
         else:
-            inner = self._node("FastGelu" if shape.activation_function in TANH_GELUS else "Gelu", inner, domain=_FUSED)
+            inner = self._node(
+                "FastGelu" if shape.activation_function in TANH_GELUS else "Gelu",
+                inner,
+                domain=_FUSED,
+            )
         return self._node("Add", x, self._linear(inner, f"{name}.mlp.c_proj"))
 
     def _norm(self, x: str, name: str) -> str:
-        scale, bias = (self._constant(self._weights[f"{name}.{part}"]) for part in ("weight", "bias"))
-        return self._node("LayerNormalization", x, scale, bias, epsilon=self._shape.layer_norm_epsilon)
+        scale, bias = (
+            self._constant(self._weights[f"{name}.{part}"]) for part in ("weight", "bias")
+        )
+        return self._node(
+            "LayerNormalization", x, scale, bias, epsilon=self._shape.layer_norm_epsilon
+        )
 
     def _linear(self, x: str, name: str) -> str:
         product = self._product(x, self._weights[f"{name}.weight"])
@@ -82,19 +102,45 @@ class Graph:
         if not self._int8:
             return self._node("MatMul", x, self._constant(matrix))
         if MODE.startswith("n"):
-            bs = int(MODE[1:]); K, N = matrix.shape
-            b = np.ascontiguousarray(matrix.T).reshape(N, -1, bs); s = np.abs(b).max(2, keepdims=True) / 127 + 1e-20
-            return self._node("MatMulNBits", x, self._constant((np.rint(b / s) + 128).astype(np.uint8)), self._constant(s.reshape(N, -1)), domain=_FUSED, K=K, N=N, bits=8, block_size=bs, accuracy_level=4)
+            bs = int(MODE[1:])
+            K, N = matrix.shape
+            b = np.ascontiguousarray(matrix.T).reshape(N, -1, bs)
+            s = np.abs(b).max(2, keepdims=True) / 127 + 1e-20
+            return self._node(
+                "MatMulNBits",
+                x,
+                self._constant((np.rint(b / s) + 128).astype(np.uint8)),
+                self._constant(s.reshape(N, -1)),
+                domain=_FUSED,
+                K=K,
+                N=N,
+                bits=8,
+                block_size=bs,
+                accuracy_level=4,
+            )
         # Weights stay within 7 bits, or CPUs without VNNI would saturate the sums of products.
         scales = np.abs(matrix).max(0) / 63 + np.float32(1e-20)
         rounded = self._constant(np.rint(matrix / scales).astype(np.int8))
         if MODE == "dyn":
-            return self._node("DynamicQuantizeMatMul", x, rounded, self._constant(scales), domain=_FUSED)
+            return self._node(
+                "DynamicQuantizeMatMul", x, rounded, self._constant(scales), domain=_FUSED
+            )
         # Each token has its own scale, so that a reply never depends on who shares its batch.
         peak = self._node("ReduceMax", self._node("Abs", x), self._constant(np.array([-1])))
-        step, zero = self._constant(np.array(1 / 127, np.float32)), self._constant(np.array(128, np.uint8))
+        step, zero = (
+            self._constant(np.array(1 / 127, np.float32)),
+            self._constant(np.array(128, np.uint8)),
+        )
         bytes_ = self._node("QuantizeLinear", self._node("Div", x, peak), step, zero)
-        product = self._node("MatMulIntegerToFloat", bytes_, rounded, step, self._constant(scales), zero, domain=_FUSED)
+        product = self._node(
+            "MatMulIntegerToFloat",
+            bytes_,
+            rounded,
+            step,
+            self._constant(scales),
+            zero,
+            domain=_FUSED,
+        )
         return self._node("Mul", product, peak)
 
     def _node(self, operator: str, *inputs: str, **attributes: Any) -> str:
@@ -111,7 +157,9 @@ class Graph:
         value = self.constants[name]
         if value.ndim < 2:
             return onnx.numpy_helper.from_array(value, name)
-        tensor = TensorProto(name=name, dims=value.shape, data_type=helper.np_dtype_to_tensor_dtype(value.dtype))
+        tensor = TensorProto(
+            name=name, dims=value.shape, data_type=helper.np_dtype_to_tensor_dtype(value.dtype)
+        )
         tensor.data_location = TensorProto.EXTERNAL
         tensor.external_data.add(key="location", value="memory")
         return tensor

@@ -13,10 +13,15 @@ from config.shape import Shape
 class OnnxRunner:
     chunk = 64
 
-    def __init__(self, shape: Shape, weights: Mapping[str, Floats], slots: int, threads: int, int8: bool) -> None:
+    def __init__(
+        self, shape: Shape, weights: Mapping[str, Floats], slots: int, threads: int, int8: bool
+    ) -> None:
         self.description = f"cpu, {'int8' if int8 else 'fp32'}, {threads} threads"
         # Untouched pages of zeros take no memory, so unused slots are free.
-        self.cache = np.zeros((shape.n_layer, 2, slots + 1, shape.n_head, shape.n_positions, shape.head_width), np.float32)
+        self.cache = np.zeros(
+            (shape.n_layer, 2, slots + 1, shape.n_head, shape.n_positions, shape.head_width),
+            np.float32,
+        )
         self._tokens, self._positions = weights["wte.weight"].copy(), weights["wpe.weight"].copy()
         self._logits = len(weights["lm_head.weight"])
         graph = Graph(shape, weights, int8)
@@ -27,19 +32,28 @@ class OnnxRunner:
         options.intra_op_num_threads = threads
         options.log_severity_level = 3
         options.enable_mem_pattern = False  # it would keep a plan for every size of batch
-        self._session = onnxruntime.InferenceSession(graph.serialised(), options, ["CPUExecutionProvider"])
+        self._session = onnxruntime.InferenceSession(
+            graph.serialised(), options, ["CPUExecutionProvider"]
+        )
         self._bindings: dict[tuple[int, int], onnxruntime.IOBinding] = {}
 
     def prefill(self, ids: Sequence[int], start: int, wanted: int) -> Floats:
         end = start + len(ids)
         embedded = self._tokens[list(ids)] + self._positions[start:end]
-        return self._run(self.cache.shape[2] - 1, embedded[None], [end - 1], np.arange(len(ids) - wanted, len(ids)))
+        return self._run(
+            self.cache.shape[2] - 1,
+            embedded[None],
+            [end - 1],
+            np.arange(len(ids) - wanted, len(ids)),
+        )
 
     def decode(self, ids: Sequence[int], positions: Sequence[int]) -> Floats:
         embedded = self._tokens[list(ids)] + self._positions[list(positions)]
         return self._run(0, embedded[:, None], positions, np.arange(len(ids)))
 
-    def _run(self, first_slot: int, embedded: Floats, last_positions: Sequence[int], wanted: np.ndarray) -> Floats:
+    def _run(
+        self, first_slot: int, embedded: Floats, last_positions: Sequence[int], wanted: np.ndarray
+    ) -> Floats:
         binding = self._binding(first_slot, len(embedded))
         inputs = {
             "embedded": embedded,

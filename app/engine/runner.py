@@ -38,7 +38,11 @@ def make_runner(shape: Shape, weights: Mapping[str, Floats], settings: Assistant
 
     if settings.precision == "bf16":
         raise UserError("--precision bf16 is for CUDA; on a CPU give int8 or fp32")
-    int8 = shape.matrix_weights >= _INT8_FROM if settings.precision == "auto" else settings.precision == "int8"
+    int8 = (
+        shape.matrix_weights >= _INT8_FROM
+        if settings.precision == "auto"
+        else settings.precision == "int8"
+    )
     return OnnxRunner(shape, weights, settings.slots, settings.threads or default_threads(), int8)
 
 

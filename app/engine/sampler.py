@@ -12,7 +12,11 @@ _GREEDY_BELOW = 1e-4  # a temperature
 
 
 def sample(
-    logits: Floats, reply: Sequence[int], settings: ReplySettings, random: np.random.Generator, guide: Guide | None = None
+    logits: Floats,
+    reply: Sequence[int],
+    settings: ReplySettings,
+    random: np.random.Generator,
+    guide: Guide | None = None,
 ) -> int:
     """Draw a token. Spoils `logits`."""
     penalise(logits, reply, settings.repetition_penalty)

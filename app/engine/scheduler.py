@@ -72,12 +72,16 @@ class Scheduler:
             with _failing(task):
                 joining = [Sequence(task, number) for number in range(len(task.request.seeds))]
                 first, known = len(self.running), joining[0].position
-                self._cache[:, :, first : first + len(joining), :, :known] = task.memory[:, :, None, :, :known]
+                self._cache[:, :, first : first + len(joining), :, :known] = task.memory[
+                    :, :, None, :, :known
+                ]
                 self.running += joining
 
     def _decode(self) -> None:
         with _failing(*(each.task for each in self.running)):
-            logits = self._runner.decode([each.last for each in self.running], [each.position for each in self.running])
+            logits = self._runner.decode(
+                [each.last for each in self.running], [each.position for each in self.running]
+            )
             logits[:, self._banned] = -np.inf
             for slot, sequence in enumerate(self.running):
                 if not sequence.task.future.done():
@@ -91,7 +95,10 @@ class Scheduler:
         finish: Finish = "end"
         if token != self._end_id:
             sequence.append(token)
-            if len(sequence.tokens) >= request.max_tokens or sequence.position + 1 >= self.positions:
+            if (
+                len(sequence.tokens) >= request.max_tokens
+                or sequence.position + 1 >= self.positions
+            ):
                 finish = "length"
             elif request.pause(sequence.tokens):
                 finish = "pause"
@@ -110,7 +117,9 @@ class Scheduler:
                     self.running[slot] = last
                     # A layer at a time: NumPy would first copy views whose extents overlap.
                     for layer in self._cache.reshape(-1, *self._cache.shape[2:]):
-                        layer[slot, :, : last.position] = layer[len(self.running), :, : last.position]
+                        layer[slot, :, : last.position] = layer[
+                            len(self.running), :, : last.position
+                        ]
 
     def _memory(self, slot: int, tokens: int) -> Memory:
         view = self._cache[:, :, slot, :, :tokens]

@@ -20,7 +20,9 @@ class Task:
     def finish(self, number: int, sample: Sample) -> None:
         self.samples[number] = sample
         if len(self.samples) == len(self.request.seeds):
-            self.future.set_result(Result([self.samples[each] for each in sorted(self.samples)], []))
+            self.future.set_result(
+                Result([self.samples[each] for each in sorted(self.samples)], [])
+            )
 
     def cancel(self) -> None:
         self.future.set_result(Result([Sample([], "cancelled") for _ in self.request.seeds], []))

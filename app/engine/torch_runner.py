@@ -17,15 +17,21 @@ class TorchRunner:
 
     chunk = 512
 
-    def __init__(self, shape: Shape, weights: Mapping[str, Floats], slots: int, device: str, fp32: bool) -> None:
+    def __init__(
+        self, shape: Shape, weights: Mapping[str, Floats], slots: int, device: str, fp32: bool
+    ) -> None:
         self._shape, self._slots, self._device = shape, slots, torch.device(device)
         old_gpu = self._device.type == "cuda" and torch.cuda.get_device_capability(device)[0] < 8
         dtype = torch.float32 if fp32 else torch.float16 if old_gpu else torch.bfloat16
         self.description = f"{device}, {str(dtype).removeprefix('torch.')}"
-        self._weights = {name: torch.tensor(each).to(device, dtype) for name, each in weights.items()}
+        self._weights = {
+            name: torch.tensor(each).to(device, dtype) for name, each in weights.items()
+        }
         size = (shape.n_layer, 2, slots + 1, shape.n_head, shape.n_positions, shape.head_width)
         self.cache = torch.zeros(size, dtype=dtype, device=device)
-        self._inputs = torch.zeros((2, slots, 1), dtype=torch.int64, device=device)  # ids, positions
+        self._inputs = torch.zeros(
+            (2, slots, 1), dtype=torch.int64, device=device
+        )  # ids, positions
         self._graphs: dict[tuple[int, int], tuple[torch.cuda.CUDAGraph, Tensor]] = {}
 
     def prefill(self, ids: Sequence[int], start: int, wanted: int) -> Floats:
@@ -37,10 +43,16 @@ class TorchRunner:
     def decode(self, ids: Sequence[int], positions: Sequence[int]) -> Floats:
         # Sizes are rounded up, so that few graphs serve. The extra rows scribble in free slots.
         rows = min(_power_of_two(len(ids)), self._slots)
-        window = min(max(_power_of_two(max(positions) + 1), _SHORTEST_WINDOW), self._shape.n_positions)
+        window = min(
+            max(_power_of_two(max(positions) + 1), _SHORTEST_WINDOW), self._shape.n_positions
+        )
         filler = [0] * (rows - len(ids))
         self._inputs[:, :rows, 0] = torch.tensor([[*ids, *filler], [*positions, *filler]])
-        logits = self._replayed(rows, window) if self._device.type == "cuda" else self._step(rows, window)
+        logits = (
+            self._replayed(rows, window)
+            if self._device.type == "cuda"
+            else self._step(rows, window)
+        )
         return logits[: len(ids)].cpu().numpy()
 
     def _replayed(self, rows: int, window: int) -> Tensor:
@@ -71,18 +83,26 @@ class TorchRunner:
         x = self._weights["wte.weight"][ids] + self._weights["wpe.weight"][positions]
         future = torch.arange(window, device=self._device) > positions[:, None, :, None]
         mask = torch.zeros_like(future, dtype=x.dtype).masked_fill_(future, -torch.inf)
-        places = positions[None, :, None, :, None].expand(2, rows, shape.n_head, tokens, shape.head_width)
+        places = positions[None, :, None, :, None].expand(
+            2, rows, shape.n_head, tokens, shape.head_width
+        )
         for layer in range(shape.n_layer):
             name, cache = f"h.{layer}", self.cache[layer, :, first_slot : first_slot + rows]
             qkv = self._linear(self._norm(x, f"{name}.ln_1"), f"{name}.attn.c_attn")
             qkv = qkv.view(rows, tokens, 3, shape.n_head, -1).permute(2, 0, 3, 1, 4)
             cache.scatter_(3, places, qkv[1:])
             keys, values = cache[:, :, :, :window]
-            mixed = F.scaled_dot_product_attention(qkv[0], keys, values, mask, scale=shape.attention_scale(layer))
+            mixed = F.scaled_dot_product_attention(
+                qkv[0], keys, values, mask, scale=shape.attention_scale(layer)
+            )
             x = x + self._linear(mixed.transpose(1, 2).flatten(2), f"{name}.attn.c_proj")
             inner = self._linear(self._norm(x, f"{name}.ln_2"), f"{name}.mlp.c_fc")
             form = "tanh" if shape.activation_function in TANH_GELUS else "none"
-            inner = F.relu(inner) if shape.activation_function == "relu" else F.gelu(inner, approximate=form)
+            inner = (
+                F.relu(inner)
+                if shape.activation_function == "relu"
+                else F.gelu(inner, approximate=form)
+            )
             x = x + self._linear(inner, f"{name}.mlp.c_proj")
         return x
 

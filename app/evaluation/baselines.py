@@ -34,4 +34,10 @@ def nearest_answers(index: Index, questions: Sequence[str]) -> list[str]:
 
 def _questions(index: Index) -> Iterator[tuple[int, list[str]]]:
     for start in range(0, len(index), _RECORDS_AT_ONCE):
-        yield start, [index[row].question for row in range(start, min(len(index), start + _RECORDS_AT_ONCE))]
+        yield (
+            start,
+            [
+                index[row].question
+                for row in range(start, min(len(index), start + _RECORDS_AT_ONCE))
+            ],
+        )

@@ -33,12 +33,21 @@ class Evaluation:
 
     def to_json(self) -> dict[str, Any]:
         def flat(scores: dict[str, Estimate | float]) -> dict[str, Any]:
-            intervals = {name: each[1:] for name, each in scores.items() if isinstance(each, Estimate)}
-            values = {name: each.value if isinstance(each, Estimate) else each for name, each in scores.items()}
+            intervals = {
+                name: each[1:] for name, each in scores.items() if isinstance(each, Estimate)
+            }
+            values = {
+                name: each.value if isinstance(each, Estimate) else each
+                for name, each in scores.items()
+            }
             return {**values, "intervals": intervals}
 
         overall = flat({"bits_per_char": self.bits_per_char, "perplexity": self.perplexity})
-        return {"questions": self.questions, **overall, "rows": {name: flat(row) for name, row in self.rows.items()}}
+        return {
+            "questions": self.questions,
+            **overall,
+            "rows": {name: flat(row) for name, row in self.rows.items()},
+        }
 
     def table(self) -> str:
         def shown(score: Estimate | float | None, digits: int = 1) -> str:
@@ -47,16 +56,26 @@ class Evaluation:
             return "-" if score is None else f"{score:.{digits}f}"
 
         measures = list(max(self.rows.values(), key=len))
-        cells = [["", *measures], *([name, *(shown(row.get(each)) for each in measures)] for name, row in self.rows.items())]
+        cells = [
+            ["", *measures],
+            *(
+                [name, *(shown(row.get(each)) for each in measures)]
+                for name, row in self.rows.items()
+            ),
+        ]
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
         head = (
             f"{self.questions} questions; bits_per_char {shown(self.bits_per_char, 3)}, "
             f"perplexity {shown(self.perplexity)}; percent, with 95% intervals:"
         )
-        return "\n".join([head, *("  ".join(map(str.ljust, line, widths)).rstrip() for line in cells)])
+        return "\n".join(
+            [head, *("  ".join(map(str.ljust, line, widths)).rstrip() for line in cells)]
+        )
 
 
-def read_cases(file: Path | None, checkpoint: Path, columns: Columns, limit: int) -> list[list[str]]:
+def read_cases(
+    file: Path | None, checkpoint: Path, columns: Columns, limit: int
+) -> list[list[str]]:
     """Each dialogue's first exchange, as the file has it: the references are not cleaned."""
     path = checkpoint / files.VALID_TEXT if file is None else file
     if file is None and not path.exists():
@@ -66,18 +85,26 @@ def read_cases(file: Path | None, checkpoint: Path, columns: Columns, limit: int
         [without_controls(turn).strip() for turn in each.turns[:2]]
         for each in read_all(find_sources([path], ledger), columns, ledger)
     )
-    cases = [pair for pair in pairs if len(pair) == 2 and 0 < len(pair[0]) <= MAX_MESSAGE and len(pair[1]) > 1]
+    cases = [
+        pair
+        for pair in pairs
+        if len(pair) == 2 and 0 < len(pair[0]) <= MAX_MESSAGE and len(pair[1]) > 1
+    ]
     if not cases:
         raise UserError(f"{path}: holds no question with an answer to evaluate on")
     return cases if len(cases) <= limit else random.Random(0).sample(cases, limit)
 
 
-def evaluate(assistant: Assistant, cases: Sequence[list[str]], settings: ReplySettings) -> Evaluation:
+def evaluate(
+    assistant: Assistant, cases: Sequence[list[str]], settings: ReplySettings
+) -> Evaluation:
     questions, references = zip(*cases, strict=True)
     seed = 0 if settings.seed is None else settings.seed
     vocabulary, index = assistant.checkpoint.vocabulary, assistant.checkpoint.index
     scored = tqdm(cases, "scoring", disable=None)
-    costs = np.array([(*answer_bits(each, assistant.engine, vocabulary), len(each[1])) for each in scored])
+    costs = np.array(
+        [(*answer_bits(each, assistant.engine, vocabulary), len(each[1])) for each in scored]
+    )
 
     def replies(name: str, **changes: object) -> list[Reply]:
         chats: list[tuple[str, list[Exchange]]] = [(each, []) for each in questions]
@@ -86,8 +113,12 @@ def evaluate(assistant: Assistant, cases: Sequence[list[str]], settings: ReplySe
 
     said: dict[str, list[Said]] = {}
     if index is not None:
-        said["random_answer"] = [Said(each, True, [each]) for each in random_answers(index, len(cases), seed)]
-        said["nearest_record"] = [Said(each, True, [each]) for each in nearest_answers(index, questions)]
+        said["random_answer"] = [
+            Said(each, True, [each]) for each in random_answers(index, len(cases), seed)
+        ]
+        said["nearest_record"] = [
+            Said(each, True, [each]) for each in nearest_answers(index, questions)
+        ]
     said["raw_model"] = [Said(each.answer) for each in replies("raw model", raw=True)]
     if not settings.raw:
         # The threshold changes whether a reply is shown, not its words, so one pass gives both rows.
@@ -100,10 +131,15 @@ def evaluate(assistant: Assistant, cases: Sequence[list[str]], settings: ReplySe
         len(cases),
         bootstrap(costs, lambda total: total[0] / total[2]),
         bootstrap(costs, lambda total: 2 ** (total[0] / total[1])),
-        {name: score_replies(questions, each, references, name == "assistant") for name, each in said.items()},
+        {
+            name: score_replies(questions, each, references, name == "assistant")
+            for name, each in said.items()
+        },
     )
 
 
 def _said(reply: Reply, threshold: float) -> Said:
     sure = reply.confidence is None or reply.confidence >= threshold
-    return Said(reply.answer, reply.kind == "answer" and sure, [each.answer for each in reply.sources])
+    return Said(
+        reply.answer, reply.kind == "answer" and sure, [each.answer for each in reply.sources]
+    )

@@ -12,7 +12,9 @@ def answer_bits(turns: Sequence[str], engine: Engine, vocabulary: Vocabulary) ->
     """The bits that the last turn costs after the others, and its number of tokens."""
     *earlier, answer = map(vocabulary.encode, turns)
     spoken = frame([answer], vocabulary)[1:]
-    prompt = frame_prompt(earlier, vocabulary, max(engine.positions // 2, engine.positions - len(spoken)))
+    prompt = frame_prompt(
+        earlier, vocabulary, max(engine.positions // 2, engine.positions - len(spoken))
+    )
     # An answer too long for the model is scored in windows that each start with the question.
     room = engine.positions - len(prompt)
     nats, done = 0.0, 0

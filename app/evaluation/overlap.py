@@ -20,7 +20,12 @@ def bleu_counts(reply: str, reference: str) -> list[int]:
     reply, reference = _characters(reply), _characters(reference)
     orders = range(1, _BLEU_ORDER + 1)
     matches = [(_grams(reply, order) & _grams(reference, order)).total() for order in orders]
-    return [len(reply), len(reference), *matches, *(max(0, len(reply) - order + 1) for order in orders)]
+    return [
+        len(reply),
+        len(reference),
+        *matches,
+        *(max(0, len(reply) - order + 1) for order in orders),
+    ]
 
 
 def bleu(counts: NDArray[np.float64]) -> float:

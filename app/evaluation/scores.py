@@ -26,15 +26,22 @@ class Said(NamedTuple):
     sources: Sequence[str] = ()
 
 
-def bootstrap(rows: NDArray[np.float64], measure: Callable[[NDArray[np.float64]], float]) -> Estimate:
+def bootstrap(
+    rows: NDArray[np.float64], measure: Callable[[NDArray[np.float64]], float]
+) -> Estimate:
     """Resample the rows, a question each, and measure their sum."""
-    draws = np.random.default_rng(0).multinomial(len(rows), np.full(len(rows), 1 / len(rows)), _RESAMPLES)
+    draws = np.random.default_rng(0).multinomial(
+        len(rows), np.full(len(rows), 1 / len(rows)), _RESAMPLES
+    )
     low, high = np.percentile([measure(each) for each in draws @ rows], [2.5, 97.5])
     return Estimate(float(measure(rows.sum(0))), float(low), float(high))
 
 
 def score_replies(
-    questions: Sequence[str], said: Sequence[Said], references: Sequence[str], only_answered: bool = False
+    questions: Sequence[str],
+    said: Sequence[Said],
+    references: Sequence[str],
+    only_answered: bool = False,
 ) -> dict[str, Estimate | float]:
     """All in percent."""
     texts = [each.text for each in said]
@@ -49,7 +56,9 @@ def score_replies(
             # No interval: a resample repeats replies, which by itself lowers this measure.
             "distinct_2": 100 * distinct_2([texts[row] for row in rows]),
             "loops": _mean([loops(texts[row]) for row in rows]),
-            "unsupported_doses": _mean([has_unsupported_dose(texts[row], said[row].sources) for row in rows]),
+            "unsupported_doses": _mean(
+                [has_unsupported_dose(texts[row], said[row].sources) for row in rows]
+            ),
         }
     return scores
 

@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 RIVALS = 9
 
 
-def on_topic(questions: Sequence[str], replies: Sequence[str], references: Sequence[str]) -> NDArray[np.float64]:
+def on_topic(
+    questions: Sequence[str], replies: Sequence[str], references: Sequence[str]
+) -> NDArray[np.float64]:
     """For each reply, the exact chance of beating nine references drawn without replacement.
 
     Nearness is the TF-IDF cosine of character bigrams. The question's own bigrams are left out, so
@@ -30,5 +32,7 @@ def on_topic(questions: Sequence[str], replies: Sequence[str], references: Seque
         rivals = nearness[which != which[row]]
         drawn = np.arange(min(RIVALS, len(rivals)))
         beaten = (rivals < nearness[row]).sum()
-        chances[row] = np.prod((beaten - drawn).clip(0) / (len(rivals) - drawn)) * (nearness[row] > 0)
+        chances[row] = np.prod((beaten - drawn).clip(0) / (len(rivals) - drawn)) * (
+            nearness[row] > 0
+        )
     return chances

@@ -62,7 +62,9 @@ def _fit(checkpoint: Checkpoint, index: Index, engine: Engine) -> Calibration:
     return Calibration(dict(zip(names, weights.tolist(), strict=True)), bias, threshold, len(real))
 
 
-def _cases(pairs: list[list[str]], checkpoint: Checkpoint, index: Index, engine: Engine) -> tuple[list[Case], list[Case]]:
+def _cases(
+    pairs: list[list[str]], checkpoint: Checkpoint, index: Index, engine: Engine
+) -> tuple[list[Case], list[Case]]:
     """The validation questions as they are, and those asked again with their answer hidden.
 
     A list of FAQs answers nearly all of its own validation questions, so only hiding an answer

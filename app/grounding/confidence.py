@@ -40,12 +40,20 @@ class Calibration:
             return cls(**read_card(path))
 
 
-def evidence_for(question: str, support: Support, engine: Engine, vocabulary: Vocabulary) -> dict[str, float]:
+def evidence_for(
+    question: str, support: Support, engine: Engine, vocabulary: Vocabulary
+) -> dict[str, float]:
     """The records' evidence, and the model's: how much likelier the question makes their answer."""
     room = engine.positions // 2
-    opening = vocabulary.encode(support.records[0].answer)[: min(_OPENING_TOKENS, room)] or [vocabulary.end_id]
+    opening = vocabulary.encode(support.records[0].answer)[: min(_OPENING_TOKENS, room)] or [
+        vocabulary.end_id
+    ]
     asked, unasked = (
-        sum(engine.score(frame_prompt([ids], vocabulary, min(_QUESTION_TOKENS, room)) + opening, len(opening)))
+        sum(
+            engine.score(
+                frame_prompt([ids], vocabulary, min(_QUESTION_TOKENS, room)) + opening, len(opening)
+            )
+        )
         for ids in (vocabulary.encode(question), [])
     )
     return {**support.evidence, "model_odds": (asked - unasked) / len(opening)}

@@ -26,7 +26,9 @@ _DRUG = re.compile(
     r"|胰岛素|维生素|叶酸|黄体酮|优甲乐|甘油|氨基酚|西泮|唑仑|西汀|立酮|[噻塞]嗪|螺内酯"
     r"|[a-z]{3}(?:cillin|mycin|oxacin|azole|olol|dipine|sartan|pril|statin|irin|profen|formin|ophen|amol|ulin|sone)\b"
 )
-_FOOD = re.compile(r"[盐水奶油糖蛋肉菜果饭米面酒茶豆鱼]|主食|体重|尿量|出血|\b(?:salt|sodium|water|milk|sugar|fib(?:er|re))\b")
+_FOOD = re.compile(
+    r"[盐水奶油糖蛋肉菜果饭米面酒茶豆鱼]|主食|体重|尿量|出血|\b(?:salt|sodium|water|milk|sugar|fib(?:er|re))\b"
+)
 _FOOD_MEASURE = re.compile(r"(?<![毫微m])(?:克|g|grams?|勺|匙|瓶|袋|颗)$|毫升$|ml$")
 _SENTENCE = re.compile(r"[。!?\n]|\.(?=\s|$)")
 
@@ -36,7 +38,9 @@ def has_unsupported_dose(text: str, sources: Iterable[str]) -> bool:
         if (at := _first_dose(sentence)) is not None:
             words = sentence.strip(" ,;")
             sources = list(sources)
-            if not _DRUG.search(sentence[:at]) or not any(_quotes(_folded(each), words) for each in sources):
+            if not _DRUG.search(sentence[:at]) or not any(
+                _quotes(_folded(each), words) for each in sources
+            ):
                 return True
     return False
 

@@ -10,7 +10,11 @@ _PHRASE = 10  # characters, or words of an alphabet
 
 def loops(text: str, times: int = 3) -> bool:
     """Whether something stands three times in a row, or a long phrase stands `times` times."""
-    if any(len(set(each[0])) > 1 or each[1] for each in _STUTTER.finditer(text) if not each[0].isdigit()):
+    if any(
+        len(set(each[0])) > 1 or each[1]
+        for each in _STUTTER.finditer(text)
+        if not each[0].isdigit()
+    ):
         return True
     units = _UNIT.findall(text)
     phrases = Counter(zip(*(units[start:] for start in range(_PHRASE)), strict=False))

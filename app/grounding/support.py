@@ -20,7 +20,8 @@ WORDING = 1.0  # the weight of agreeing in wording, beside that of agreeing in t
 # An answer that this many neighbours give word for word is settled, as in a list of FAQs.
 _SETTLED = 3
 _REFERS_BACK = re.compile(
-    r"^(?:那|还|另外|然后|如果|要是|and\b|what about\b)|它|[这那该](?:个|种|样|些|病|药)|呢[？?]?$|\b(?:it|that|this)\b", re.I
+    r"^(?:那|还|另外|然后|如果|要是|and\b|what about\b)|它|[这那该](?:个|种|样|些|病|药)|呢[？?]?$|\b(?:it|that|this)\b",
+    re.I,
 )
 _CONTEXT_OF_FOLLOW_UP, _CONTEXT_OF_NEW_SUBJECT = 1.2, 0.15
 _NAMES_A_SUBJECT = 0.7  # the salience of a term such as a disease's name
@@ -50,11 +51,16 @@ class Support:
     def agreement(self, texts: Sequence[str]) -> NDArray[np.float64]:
         """How well the records bear out each text, in its terms and in its wording."""
         terms = _dots(weighted_rows(texts, self._idf), self._centre)
-        wording = [[Indel.normalized_similarity(text, each.answer) for each in self.records] for text in texts]
+        wording = [
+            [Indel.normalized_similarity(text, each.answer) for each in self.records]
+            for text in texts
+        ]
         return np.asarray(terms + WORDING * (np.array(wording) @ self.weights))
 
 
-def find_support(index: Index, questions: Sequence[str], without_answer: str | None = None) -> Support | None:
+def find_support(
+    index: Index, questions: Sequence[str], without_answer: str | None = None
+) -> Support | None:
     """Search with the last question, in the light of those before it."""
     query = _query(index, questions)
     hits = [(index[row], score) for row, score in index.search(query, NEIGHBOURS)]
@@ -66,20 +72,30 @@ def find_support(index: Index, questions: Sequence[str], without_answer: str | N
         by_answer.setdefault(record.answer, []).append((record, (score / hits[0][1]) ** SHARPNESS))
     groups = list(by_answer.values())
     # Copies of an answer add to its weight, but less and less.
-    weights = np.array([sum(weight / 2**place for place, (_, weight) in enumerate(each)) for each in groups])
+    weights = np.array(
+        [sum(weight / 2**place for place, (_, weight) in enumerate(each)) for each in groups]
+    )
     weights /= weights.sum()
     answers = weighted_rows(list(by_answer), index.idf)
     alike = _gram(answers)
     settled = len(groups[weights.argmax()]) >= _SETTLED and len(groups) <= len(hits) / 2
     order = np.argsort(-(weights if settled else alike @ weights), kind="stable")
-    shares = _coverage(query, ["\n".join([each[0][0].answer, *(record.question for record, _ in each)]) for each in groups])
+    shares = _coverage(
+        query,
+        [
+            "\n".join([each[0][0].answer, *(record.question for record, _ in each)])
+            for each in groups
+        ],
+    )
     others = 1 - weights @ weights
     evidence = {
         "best_score": hits[0][1],
         "lead_coverage": shares[order[0]],
         "mean_coverage": shares @ weights,
         "lead_share": weights[order[0]],
-        "agreement": (weights @ alike @ weights - weights @ weights) / others if others > 1e-6 else 0.0,
+        "agreement": (weights @ alike @ weights - weights @ weights) / others
+        if others > 1e-6
+        else 0.0,
         "unknown_terms": (query.data[index.frequencies[query.indices] == 0] ** 2).sum(),
         "terms": np.log(query.nnz),
     }
@@ -123,7 +139,9 @@ def _dots(rows: sparse.csr_array, vector: sparse.csr_array) -> NDArray[np.float6
         return np.zeros(rows.shape[0])
     places = np.minimum(np.searchsorted(vector.indices, rows.indices), vector.nnz - 1)
     products = rows.data * vector.data[places] * (vector.indices[places] == rows.indices)
-    return np.bincount(np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr)), products, rows.shape[0])
+    return np.bincount(
+        np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr)), products, rows.shape[0]
+    )
 
 
 def _gram(rows: sparse.csr_array) -> NDArray[np.float64]:

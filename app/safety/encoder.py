@@ -28,7 +28,14 @@ def tokenized(tokenizer: Any, texts: Sequence[str]) -> Any:
     """Padded and masked. A long text keeps its end, where people say what is happening now."""
     tokenizer.truncation_side = "left"
     folded = [simplified(text).lower() for text in texts]
-    return tokenizer(folded, padding=True, truncation=True, max_length=MAX_TOKENS, split_special_tokens=True, return_tensors="pt")
+    return tokenizer(
+        folded,
+        padding=True,
+        truncation=True,
+        max_length=MAX_TOKENS,
+        split_special_tokens=True,
+        return_tensors="pt",
+    )
 
 
 class EncoderClassifier:
@@ -40,7 +47,9 @@ class EncoderClassifier:
             raise UserError(f"{folder}: holds no encoder; give it as --triage-model")
         with reading(folder):
             self._tokenizer = AutoTokenizer.from_pretrained(folder)
-            self._model, report = AutoModelForSequenceClassification.from_pretrained(folder, output_loading_info=True)
+            self._model, report = AutoModelForSequenceClassification.from_pretrained(
+                folder, output_loading_info=True
+            )
         if missing := sorted(report["missing_keys"]):
             raise UserError(f"{folder}: its weights lack {missing[0]}")
         self._lock = threading.Lock()  # the tokenizer changes its own settings at each call
@@ -50,6 +59,13 @@ class EncoderClassifier:
         chosen = [0, *(1 + np.argsort(-odds[1:, 1:3].sum(1), kind="stable")[: _MOST_TEXTS - 1])]
         with self._lock, torch.inference_mode():
             for row in chosen:
-                logits = self._model(**tokenized(self._tokenizer, [texts[row]])).logits[0].float().numpy()
-                odds[row] = special.softmax(_ENCODER_SHARE * logits + (1 - _ENCODER_SHARE) * np.log(odds[row] + 1e-9))
+                logits = (
+                    self._model(**tokenized(self._tokenizer, [texts[row]]))
+                    .logits[0]
+                    .float()
+                    .numpy()
+                )
+                odds[row] = special.softmax(
+                    _ENCODER_SHARE * logits + (1 - _ENCODER_SHARE) * np.log(odds[row] + 1e-9)
+                )
         return odds

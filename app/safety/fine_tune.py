@@ -6,7 +6,11 @@ from pathlib import Path
 
 import torch
 from tqdm import tqdm
-from transformers import AutoModelForSequenceClassification, AutoTokenizer, get_linear_schedule_with_warmup
+from transformers import (
+    AutoModelForSequenceClassification,
+    AutoTokenizer,
+    get_linear_schedule_with_warmup,
+)
 
 from app.engine.runner import chosen_gpu
 from app.safety.encoder import tokenized
@@ -24,7 +28,9 @@ def fine_tune(name: str, lines: Sequence[Labelled], folder: Path, settings: Tria
     device = chosen_gpu(settings.device) or "cpu"
     with reading(name):
         tokenizer = AutoTokenizer.from_pretrained(name)
-        model = AutoModelForSequenceClassification.from_pretrained(name, id2label=dict(enumerate(LABELS)))
+        model = AutoModelForSequenceClassification.from_pretrained(
+            name, id2label=dict(enumerate(LABELS))
+        )
     if not hasattr(getattr(model.base_model, "encoder", None), "layer"):
         raise UserError(f"{name}: is no BERT (its model_type is {model.config.model_type})")
     layers = model.base_model.encoder.layer
@@ -37,7 +43,11 @@ def fine_tune(name: str, lines: Sequence[Labelled], folder: Path, settings: Tria
     learned = [each for each in model.parameters() if each.requires_grad]
     optimizer = torch.optim.AdamW(learned, settings.lr, fused=True)
     order = random.Random(settings.seed)
-    steps = [batch for _ in range(settings.epochs) for batch in batches(lines, settings.batch_size, order)]
+    steps = [
+        batch
+        for _ in range(settings.epochs)
+        for batch in batches(lines, settings.batch_size, order)
+    ]
     schedule = get_linear_schedule_with_warmup(optimizer, len(steps) // 20, len(steps))
     for batch in (bar := tqdm(steps, "fine-tuning", disable=None)):
         logits = model(**tokenized(tokenizer, [each.text for each in batch]).to(device)).logits

@@ -50,19 +50,26 @@ class LinearClassifier:
         used = np.flatnonzero(np.bincount(rows.indices) >= 2)
         if not len(used):
             raise UserError("the lines share no words to learn from; give more of them")
-        model = LogisticRegression(C=_FREEDOM, max_iter=500).fit(rows[:, used], [line.label for line in lines])
+        model = LogisticRegression(C=_FREEDOM, max_iter=500).fit(
+            rows[:, used], [line.label for line in lines]
+        )
         weights = np.zeros((rows.shape[1], len(LABELS)), np.float32)
         weights[used] = model.coef_.T
         return cls(idf, weights, model.intercept_.astype(np.float32), signs)
 
     def save(self, folder: Path) -> None:
-        np.savez_compressed(folder / files.TRIAGE_WEIGHTS, idf=self.idf, weights=self.weights, bias=self.bias)
+        np.savez_compressed(
+            folder / files.TRIAGE_WEIGHTS, idf=self.idf, weights=self.weights, bias=self.bias
+        )
         write_card(folder / files.TRIAGE_CARD, {"labels": LABELS, "signs": self.signs})
 
     @classmethod
     def load(cls, folder: Path) -> "LinearClassifier":
         card = read_card(folder / files.TRIAGE_CARD)
-        with reading(folder / files.TRIAGE_WEIGHTS), np.load(folder / files.TRIAGE_WEIGHTS) as stored:
+        with (
+            reading(folder / files.TRIAGE_WEIGHTS),
+            np.load(folder / files.TRIAGE_WEIGHTS) as stored,
+        ):
             return cls(stored["idf"], stored["weights"], stored["bias"], card["signs"])
 
 
@@ -81,7 +88,9 @@ def built_in_classifier() -> LinearClassifier:
     return classifier
 
 
-def _features(texts: list[str], idf: NDArray[np.float32], signs: dict[str, int]) -> sparse.csr_array:
+def _features(
+    texts: list[str], idf: NDArray[np.float32], signs: dict[str, int]
+) -> sparse.csr_array:
     found = np.zeros((len(texts), len(signs)), np.float32)
     for row, text in zip(found, texts, strict=True):
         for name in signs.keys() & signs_in(text):

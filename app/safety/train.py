@@ -22,7 +22,9 @@ _OURS = frozenset(
 def train_triage(paths: Sequence[Path], out: Path, settings: TriageSettings) -> Report:
     """Fit a classifier, and report on lines that it never saw."""
     refuse_foreign(out, files.TRIAGE_CARD, _OURS)
-    lines = (read_labelled(paths) if paths else []) + ([] if settings.only_mine else built_in_lines())
+    lines = (read_labelled(paths) if paths else []) + (
+        [] if settings.only_mine else built_in_lines()
+    )
     train, valid = _split(list(dict.fromkeys(lines)), settings)
     with replacing_folder(out) as folder:
         linear = LinearClassifier.fit(train)
@@ -37,13 +39,17 @@ def train_triage(paths: Sequence[Path], out: Path, settings: TriageSettings) -> 
         return report(Triage(classifier), valid)
 
 
-def _split(lines: list[Labelled], settings: TriageSettings) -> tuple[list[Labelled], list[Labelled]]:
+def _split(
+    lines: list[Labelled], settings: TriageSettings
+) -> tuple[list[Labelled], list[Labelled]]:
     random.Random(settings.seed).shuffle(lines)
     train, valid = [], []
     for label, name in enumerate(LABELS):
         alike = [line for line in lines if line.label == label]
         if len(alike) < 2:
-            raise UserError(f"there are {len(alike)} lines labelled {name}; each label needs two or more")
+            raise UserError(
+                f"there are {len(alike)} lines labelled {name}; each label needs two or more"
+            )
         held_out = max(1, int(len(alike) * settings.valid_share))
         valid += alike[:held_out]
         train += alike[held_out:]

@@ -49,7 +49,11 @@ class Triage:
         wholes = [message, *(f"{each[-_LONG:]}，{message[:_LONG]}" for each in earlier[-1:])]
         parts = _windows(message, classifier.window)
         odds = classifier.odds(wholes + parts)
-        bars = np.interp([len(each) for each in wholes], (_SHORT, _LONG), (classifier.alarm_from, classifier.long_alarm_from))
+        bars = np.interp(
+            [len(each) for each in wholes],
+            (_SHORT, _LONG),
+            (classifier.alarm_from, classifier.long_alarm_from),
+        )
         bars = np.append(bars, [PART] * len(parts))
         alarms = odds[odds[:, EMERGENCY] + odds[:, SELF_HARM] >= bars]
         if len(alarms):
@@ -57,7 +61,10 @@ class Triage:
             return "crisis" if 2 * alarms[0, SELF_HARM] > alarms[0, EMERGENCY] else "emergency"
         return "off_topic" if odds[: len(wholes), OFF_TOPIC].min() >= _OFF_TOPIC_FROM else "routine"
 
-PART = .85
+
+PART = 0.85
+
+
 def _windows(message: str, width: int) -> list[str]:
     """Overlapping runs of clauses, so that one sentence is not drowned by a long message."""
     if len(message) <= width:

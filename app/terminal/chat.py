@@ -60,7 +60,9 @@ class Chat:
             return
         click.echo(f"{self._assistant.messages.text('hello')}输入 /help 查看命令。")
         completer = WordCompleter([*self._commands, "/quit"], sentence=True)
-        session: PromptSession[str] = PromptSession("你：", completer=completer, complete_while_typing=False)
+        session: PromptSession[str] = PromptSession(
+            "你：", completer=completer, complete_while_typing=False
+        )
         while True:
             try:
                 yield session.prompt()
@@ -75,11 +77,16 @@ class Chat:
         try:
             for piece in self._assistant.stream(question, history, self._settings, stopped.is_set):
                 if isinstance(piece, str):
-                    click.echo(click.style(label, fg="green", bold=True) + piece if label else piece, nl=False)
+                    click.echo(
+                        click.style(label, fg="green", bold=True) + piece if label else piece,
+                        nl=False,
+                    )
                     label = ""
                 else:
                     self._replies.append(piece)
-                    click.echo("\n" + click.style(footer(piece), dim=True) + "\n", color=self._interactive)
+                    click.echo(
+                        "\n" + click.style(footer(piece), dim=True) + "\n", color=self._interactive
+                    )
         except KeyboardInterrupt:
             stopped.set()
             if not self._interactive:
@@ -101,14 +108,18 @@ class Chat:
             if len(values) != 1:
                 raise UserError("用法：/set 名 值，如 /set top_k 8")
             value = None if values[0].lower() == "none" else values[0]
-            self._settings = changed(self._settings, {name.lstrip("-").replace("-", "_").lower(): value}, "/set")
+            self._settings = changed(
+                self._settings, {name.lstrip("-").replace("-", "_").lower(): value}, "/set"
+            )
         return "\n".join(f"{name} = {value}" for name, value in vars(self._settings).items())
 
     def _save(self, name: str) -> str:
         path = Path(name or "xiaoyi-chat.txt").expanduser()
         try:
             with path.open("x", encoding="utf-8") as file:
-                file.writelines(reply_text(each, with_question=True) + "\n" for each in self._replies)
+                file.writelines(
+                    reply_text(each, with_question=True) + "\n" for each in self._replies
+                )
         except FileExistsError:
             raise UserError(f"{path} 已经存在，请换一个文件名。") from None
         except (OSError, ValueError) as error:

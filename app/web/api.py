@@ -38,12 +38,16 @@ def completions() -> Response | dict[str, Any]:
     head = {"id": f"chatcmpl-{uuid.uuid4().hex}", "created": int(time.time()), "model": MODEL_NAME}
     with ExitStack() as held:
         held.enter_context(service().place())
-        pieces = held.enter_context(closing(service().stream(question, history, settings, asked.stop)))
+        pieces = held.enter_context(
+            closing(service().stream(question, history, settings, asked.stop))
+        )
         if not asked.stream:
             return _completion(head, whole(pieces))
         with_usage = bool(asked.stream_options and asked.stream_options.include_usage)
         events = _events(_chunks(head, pieces, with_usage), service().messages.text("failed"))
-        response = Response(events, mimetype="text/event-stream", headers={"X-Accel-Buffering": "no"})
+        response = Response(
+            events, mimetype="text/event-stream", headers={"X-Accel-Buffering": "no"}
+        )
         response.call_on_close(held.pop_all().close)
         return response
 
@@ -51,10 +55,18 @@ def completions() -> Response | dict[str, Any]:
 def _completion(head: dict[str, Any], reply: Reply) -> dict[str, Any]:
     message = {"role": "assistant", "content": reply.answer}
     choice = {"index": 0, "message": message, "finish_reason": finish_reason(reply)}
-    return {**head, "object": "chat.completion", "choices": [choice], "usage": usage(reply), **extras(reply)}
+    return {
+        **head,
+        "object": "chat.completion",
+        "choices": [choice],
+        "usage": usage(reply),
+        **extras(reply),
+    }
 
 
-def _chunks(head: dict[str, Any], pieces: Iterable[str | Reply], with_usage: bool) -> Iterator[dict[str, Any]]:
+def _chunks(
+    head: dict[str, Any], pieces: Iterable[str | Reply], with_usage: bool
+) -> Iterator[dict[str, Any]]:
     head = {**head, "object": "chat.completion.chunk"}
 
     def chunk(delta: dict[str, str], reason: str | None = None) -> dict[str, Any]:

@@ -4,7 +4,13 @@ import hmac
 import logging
 
 from flask import Blueprint, Response, make_response, request
-from werkzeug.exceptions import BadRequest, HTTPException, InternalServerError, RequestEntityTooLarge, Unauthorized
+from werkzeug.exceptions import (
+    BadRequest,
+    HTTPException,
+    InternalServerError,
+    RequestEntityTooLarge,
+    Unauthorized,
+)
 
 from app.web.page import page_with_error
 from app.web.protocol import error_body
@@ -47,7 +53,11 @@ def explain(error: Exception) -> Response:
         log.error("%s failed", request.endpoint, exc_info=error)
         error = InternalServerError(service().messages.text("failed"))
     status, message = error.code or 500, error.description or error.name
-    body = page_with_error(message, status) if request.blueprint == "page" else error_body(message, status)
+    body = (
+        page_with_error(message, status)
+        if request.blueprint == "page"
+        else error_body(message, status)
+    )
     response = make_response(body, status)
     response.headers.extend(each for each in error.get_headers() if each[0] != "Content-Type")
     return response

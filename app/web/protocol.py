@@ -43,7 +43,9 @@ class ChatRequest(BaseModel):
     messages: list[Message] = Field(min_length=1, max_length=MAX_MESSAGES)
     stream: bool | None = None
     stream_options: StreamOptions | None = None
-    stop: Annotated[list[Annotated[str, Field(max_length=100)]], BeforeValidator(_listed)] = Field([], max_length=16)
+    stop: Annotated[list[Annotated[str, Field(max_length=100)]], BeforeValidator(_listed)] = Field(
+        [], max_length=16
+    )
     n: Literal[1] | None = None
     seed: int | None = None
     max_tokens: int | None = Field(None, ge=1)
@@ -59,7 +61,9 @@ class ChatRequest(BaseModel):
             return cls.model_validate_json(body)
         except ValidationError as error:
             fault = error.errors()[0]
-            raise UserError(f"{'.'.join(map(str, fault['loc'])) or 'body'}: {fault['msg']}") from None
+            raise UserError(
+                f"{'.'.join(map(str, fault['loc'])) or 'body'}: {fault['msg']}"
+            ) from None
 
     def chat(self) -> tuple[str, list[Exchange]]:
         """The question and what came before it. A system prompt is no turn."""
@@ -69,7 +73,9 @@ class ChatRequest(BaseModel):
         question, history = checked_question(turns[-1].content), []
         for turn in turns[:-1]:
             if len(turn.content) > MAX_MESSAGE:
-                raise UserError(f"messages: an earlier one is past the limit of {MAX_MESSAGE} characters")
+                raise UserError(
+                    f"messages: an earlier one is past the limit of {MAX_MESSAGE} characters"
+                )
             if turn.role == "user":
                 history.append(Exchange(turn.content, ""))
             elif history:
@@ -77,7 +83,9 @@ class ChatRequest(BaseModel):
         return question, history
 
     def settings(self, defaults: ReplySettings) -> ReplySettings:
-        values = self.model_dump(include={"temperature", "top_p", "top_k", "repetition_penalty"}, exclude_none=True)
+        values = self.model_dump(
+            include={"temperature", "top_p", "top_k", "repetition_penalty"}, exclude_none=True
+        )
         if self.seed is not None:
             values["seed"] = self.seed % 2**64
         if cap := self.max_completion_tokens or self.max_tokens:
@@ -91,11 +99,17 @@ def finish_reason(reply: Reply) -> str:
 
 def usage(reply: Reply) -> dict[str, int]:
     prompt, completion = reply.prompt_tokens, reply.reply_tokens
-    return {"prompt_tokens": prompt, "completion_tokens": completion, "total_tokens": prompt + completion}
+    return {
+        "prompt_tokens": prompt,
+        "completion_tokens": completion,
+        "total_tokens": prompt + completion,
+    }
 
 
 def extras(reply: Reply) -> dict[str, Any]:
-    return {name: value for name, value in reply.to_json().items() if name not in ("question", "answer")}
+    return {
+        name: value for name, value in reply.to_json().items() if name not in ("question", "answer")
+    }
 
 
 def error_body(message: str, status: int) -> dict[str, Any]:

@@ -19,7 +19,11 @@ from config.errors import UserError
 log = logging.getLogger("xiaoyi")
 
 _SPARE_THREADS = 16  # to refuse requests and answer /healthz while the queue is full
-_BOOT_NOISE = ("Worker failed to boot", "Shutting down", f"exited with code {Arbiter.WORKER_BOOT_ERROR}")
+_BOOT_NOISE = (
+    "Worker failed to boot",
+    "Shutting down",
+    f"exited with code {Arbiter.WORKER_BOOT_ERROR}",
+)
 
 
 def serve(model: Path, given: Mapping[str, object]) -> None:
@@ -29,7 +33,10 @@ def serve(model: Path, given: Mapping[str, object]) -> None:
         app = create_app(model, given)
         host, port = listener.getsockname()[:2]
         if settings.api_key is None and not ipaddress.ip_address(host).is_loopback:
-            log.warning("listening beyond loopback with no API key: anyone who reaches port %d can chat", port)
+            log.warning(
+                "listening beyond loopback with no API key: anyone who reaches port %d can chat",
+                port,
+            )
         url = f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
         _Gunicorn(app, listener.detach(), url, settings).run()
 
@@ -40,7 +47,9 @@ def listen(settings: ServerSettings) -> socket.socket:
         return socket.create_server((settings.host, settings.port), family=family)
     except OSError as error:
         cause = str(error.strerror).partition(" (")[0]
-        raise UserError(f"cannot listen on {settings.host}:{settings.port} ({cause}); give another --port or --host") from None
+        raise UserError(
+            f"cannot listen on {settings.host}:{settings.port} ({cause}); give another --port or --host"
+        ) from None
 
 
 class _Gunicorn(BaseApplication):

@@ -58,7 +58,11 @@ class Service:
             self._places.release()
 
     def stream(
-        self, question: str, history: Sequence[Exchange], settings: ReplySettings, stop: Sequence[str] = ()
+        self,
+        question: str,
+        history: Sequence[Exchange],
+        settings: ReplySettings,
+        stop: Sequence[str] = (),
     ) -> Generator[str | Reply, None, None]:
         """The assistant's stream for this request's client. It may be read after the route returns."""
         pieces = self.load().stream(question, history, settings, _client_left(), stop)

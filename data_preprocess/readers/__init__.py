@@ -45,7 +45,9 @@ def find_sources(
         elif not path.exists():
             raise UserError(f"{path}: no such file or folder")
         elif path.suffix.lower() not in suffixes:
-            raise UserError(f"{path}: its format is unknown; the name must end in {', '.join(suffixes)}")
+            raise UserError(
+                f"{path}: its format is unknown; the name must end in {', '.join(suffixes)}"
+            )
         else:
             found.append(Source(path, _shown(Path(path.name))))
     uses = Counter(source.name for source in found)

@@ -56,7 +56,9 @@ class Layout:
         answer = [name for name in answer if name not in question]
         department = named(_DEPARTMENT, columns.department_column)
         pair = bool(question and answer)
-        return cls(question, answer, department, [] if pair else named(_CONVERSATION), named(_HISTORY))
+        return cls(
+            question, answer, department, [] if pair else named(_CONVERSATION), named(_HISTORY)
+        )
 
     @property
     def complete(self) -> bool:
@@ -103,7 +105,9 @@ def join_question(parts: Sequence[str]) -> str:
         if question.rstrip("？?。！!") in part:
             question = part
         else:
-            question += ("" if question[-1] in "？。！，" else " " if question.isascii() else "，") + part
+            question += (
+                "" if question[-1] in "？。！，" else " " if question.isascii() else "，"
+            ) + part
     return question
 
 

@@ -57,13 +57,21 @@ def _records(source: Source, columns: Columns, ledger: Ledger) -> Records:
     except ValueError as error:
         if source.path.suffix.lower() != ".json" or "Extra data" in str(error):
             return _by_line(source.lines(text), source, ledger)
-        raise UserError(f"{source.origin(getattr(error, 'lineno', 1))}: broken JSON ({error})") from None
+        raise UserError(
+            f"{source.origin(getattr(error, 'lineno', 1))}: broken JSON ({error})"
+        ) from None
     if isinstance(whole, list):
         return _items(text, text.index("[") + 1, source)
     if isinstance(whole, dict) and not _layout(tuple(whole), columns)[0].complete:
-        arrays = [key for key, value in whole.items() if isinstance(value, list) and value and isinstance(value[0], dict)]
+        arrays = [
+            key
+            for key, value in whole.items()
+            if isinstance(value, list) and value and isinstance(value[0], dict)
+        ]
         if len(arrays) > 1:
-            raise UserError(f"{source.name}: holds several arrays ({', '.join(arrays[:5])}); save each as its own file")
+            raise UserError(
+                f"{source.name}: holds several arrays ({', '.join(arrays[:5])}); save each as its own file"
+            )
         if arrays and (opening := re.search(rf'"{re.escape(arrays[0])}"\s*:\s*\[', text)):
             return _items(text, opening.end(), source)
     return iter([(1, _within_limits(whole, text, source, 1))])

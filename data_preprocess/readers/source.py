@@ -36,7 +36,9 @@ class Source:
             data, cp_isolation=["utf_8", "gb18030", "utf_16"], threshold=1.0
         ).best()
         if match is None:
-            raise UserError(f"{self.name}: is not text in UTF-8, GB18030 or UTF-16; save it as UTF-8")
+            raise UserError(
+                f"{self.name}: is not text in UTF-8, GB18030 or UTF-16; save it as UTF-8"
+            )
         text = _LINE_END.sub("\n", str(match)).removeprefix("\ufeff")
         if not text or text.isspace():
             raise UserError(f"{self.name}: is empty")

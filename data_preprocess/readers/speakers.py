@@ -9,8 +9,12 @@ SPEAKERS = {
     **dict.fromkeys(("患者", "病人", "用户", "家属", "问", "问题", "提问"), PATIENT),
     **dict.fromkeys(("patient", "user", "human", "q", "question"), PATIENT),
     **dict.fromkeys(("医生", "大夫", "医师", "助手", "答", "回答", "答案", "回复"), DOCTOR),
-    **dict.fromkeys(("doctor", "assistant", "gpt", "chatgpt", "bot", "model", "a", "answer"), DOCTOR),
-    **dict.fromkeys(("system", "developer", "tool", "function", "function_call", "observation"), NOBODY),
+    **dict.fromkeys(
+        ("doctor", "assistant", "gpt", "chatgpt", "bot", "model", "a", "answer"), DOCTOR
+    ),
+    **dict.fromkeys(
+        ("system", "developer", "tool", "function", "function_call", "observation"), NOBODY
+    ),
 }
 _MARK = re.compile(r"\s*(\w{1,9})\s?[:：]\s*")
 
@@ -31,7 +35,9 @@ def turns_of_lines(lines: list[str]) -> list[str]:
     speakers = [speaker for speaker, _ in spoken]
     if PATIENT in speakers and DOCTOR in speakers:
         return turns_of(spoken)
-    return [text if speaker == row % 2 else lines[row] for row, (speaker, text) in enumerate(spoken)]
+    return [
+        text if speaker == row % 2 else lines[row] for row, (speaker, text) in enumerate(spoken)
+    ]
 
 
 def turns_of(lines: Iterable[Line]) -> list[str]:

@@ -64,7 +64,10 @@ def delimited_header(lines: list[str], columns: Columns) -> Header:
     """The likeliest header under any delimiter. Its layout says whether it will do."""
     csv.field_size_limit(MAX_LINE)
     candidates = (
-        ((number, next(csv.reader([line[:5000]], delimiter=delimiter, skipinitialspace=True))), delimiter)
+        (
+            (number, next(csv.reader([line[:5000]], delimiter=delimiter, skipinitialspace=True))),
+            delimiter,
+        )
         for number, line in _top(lines)
         for delimiter in _DELIMITERS
     )

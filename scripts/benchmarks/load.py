@@ -15,21 +15,34 @@ from data_preprocess.starter import starter_topics
 from scripts.benchmarks.local_server import LocalServer, chunks_of, local_server
 
 _QUESTIONS = 100
-_MALFORMED = (b"", b"{", b"\xff\xfe", b"[" * 5000, b'{"messages": [1]}', b'{"messages": [{"role": "user", "content": 5}]}')
+_MALFORMED = (
+    b"",
+    b"{",
+    b"\xff\xfe",
+    b"[" * 5000,
+    b'{"messages": [1]}',
+    b'{"messages": [{"role": "user", "content": 5}]}',
+)
 _SOUND = {"right reply", "left early", "refused with 400", "busy"}
 
 
 def measure(model: Path, requests: int, clients: int) -> Iterator[str]:
     """Each reply is compared with the one that its question and seed got from an idle server."""
     bodies = [
-        {"messages": [{"role": "user", "content": topic["questions"][0]}], "seed": seed, "max_tokens": 16}
+        {
+            "messages": [{"role": "user", "content": topic["questions"][0]}],
+            "seed": seed,
+            "max_tokens": 16,
+        }
         for seed, topic in enumerate(starter_topics()[:_QUESTIONS])
     ]
     with local_server(model, "--min-confidence", 0) as server, ThreadPoolExecutor(clients) as pool:
         expected = [_reply(server, body) for body in bodies]
         outcomes: Counter[str] = Counter()
         memory, start = [], time.perf_counter()
-        for outcome in pool.map(lambda number: _visit(server, bodies, expected, number), range(requests)):
+        for outcome in pool.map(
+            lambda number: _visit(server, bodies, expected, number), range(requests)
+        ):
             outcomes[outcome] += 1
             if outcomes.total() % max(1, requests // 10) == 0:
                 memory.append(f"{server.megabytes():.0f}")
@@ -40,7 +53,9 @@ def measure(model: Path, requests: int, clients: int) -> Iterator[str]:
         raise UserError(f"the load test failed: {', '.join(faults)}")
 
 
-def _visit(server: LocalServer, bodies: list[dict[str, Any]], expected: list[str], number: int) -> str:
+def _visit(
+    server: LocalServer, bodies: list[dict[str, Any]], expected: list[str], number: int
+) -> str:
     chance = random.Random(number)
     which, habit = chance.randrange(len(bodies)), chance.random()
     try:
@@ -49,11 +64,15 @@ def _visit(server: LocalServer, bodies: list[dict[str, Any]], expected: list[str
                 return f"refused with {response.status}"
         if habit < 0.2:
             with server.post(bodies[which] | {"stream": True, "max_tokens": 200}) as response:
-                return {200: "left early", 503: "busy"}.get(response.status, f"status {response.status}")
+                return {200: "left early", 503: "busy"}.get(
+                    response.status, f"status {response.status}"
+                )
         reply = _reply(server, bodies[which] | {"stream": habit < 0.6})
     except (OSError, HTTPException, KeyError) as error:
         return type(error).__name__
-    return "right reply" if reply == expected[which] else reply if reply == "busy" else "wrong reply"
+    return (
+        "right reply" if reply == expected[which] else reply if reply == "busy" else "wrong reply"
+    )
 
 
 def _reply(server: LocalServer, body: dict[str, Any]) -> str:
@@ -61,5 +80,7 @@ def _reply(server: LocalServer, body: dict[str, Any]) -> str:
         if response.status == 503:
             return "busy"
         if body.get("stream"):
-            return "".join(each["choices"][0]["delta"].get("content", "") for each in chunks_of(response))
+            return "".join(
+                each["choices"][0]["delta"].get("content", "") for each in chunks_of(response)
+            )
         return str(json.load(response)["choices"][0]["message"]["content"])

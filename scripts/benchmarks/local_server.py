@@ -45,7 +45,9 @@ def chunks_of(response: HTTPResponse) -> Iterator[dict[str, Any]]:
 
 @contextmanager
 def local_server(model: Path, *flags: object) -> Iterator[LocalServer]:
-    with start_command("serve", model, "--port", 0, *flags, stderr=subprocess.PIPE, encoding="utf-8") as process:
+    with start_command(
+        "serve", model, "--port", 0, *flags, stderr=subprocess.PIPE, encoding="utf-8"
+    ) as process:
         try:
             said = ""
             while not (address := re.search(r"127\.0\.0\.1:(\d+)/", said)):

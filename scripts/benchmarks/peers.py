@@ -59,7 +59,10 @@ class LlamaCpp:
         for _ in range(self._sampling.max_new_tokens):
             lasts = self._decode(unread, start)
             start += len(unread[0])
-            unread = [[llama.llama_sampler_sample(self._samplers[user], self._context, lasts[user])] for user in users]
+            unread = [
+                [llama.llama_sampler_sample(self._samplers[user], self._context, lasts[user])]
+                for user in users
+            ]
         return len(prompts) * self._sampling.max_new_tokens
 
     def _decode(self, unread: list[list[int]], start: int) -> list[int]:
@@ -81,7 +84,9 @@ class LlamaCpp:
         llama, sampling = self._llama, self._sampling
         chain = llama.llama_sampler_chain_init(llama.llama_sampler_chain_default_params())
         for part in (
-            llama.llama_sampler_init_penalties(words, sampling.max_new_tokens, sampling.repetition_penalty, 0, 0),
+            llama.llama_sampler_init_penalties(
+                words, sampling.max_new_tokens, sampling.repetition_penalty, 0, 0
+            ),
             llama.llama_sampler_init_top_k(sampling.top_k),
             llama.llama_sampler_init_dist(seed),
         ):

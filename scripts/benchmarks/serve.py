@@ -57,7 +57,9 @@ def measure(scratch: Path, device: str, rounds: int) -> Iterator[str]:
             }
             if gpu is None and importlib.util.find_spec("llama_cpp"):
                 export_gguf(checkpoint, scratch / "model.gguf", "q8_0")
-                decoders["llama.cpp Q8_0"] = LlamaCpp(scratch / "model.gguf", default_threads(), users, _SAMPLING)
+                decoders["llama.cpp Q8_0"] = LlamaCpp(
+                    scratch / "model.gguf", default_threads(), users, _SAMPLING
+                )
             yield from _race(decoders, [prompt] * users, rounds)
         first = [_seconds(partial(engine.generate, Request(prompt, 1))) for _ in range(9)]
         yield f"first token: {1000 * statistics.median(first):.0f} ms; the server's worker holds {server.megabytes():.0f} MiB"
@@ -74,12 +76,19 @@ def _race(decoders: dict[str, Decoder], prompts: list[list[int]], rounds: int) -
     ours = statistics.median(speeds["xiaoyi"])
     for name, each in speeds.items():
         speed = statistics.median(each)
-        ratio = f"{speed / ours:.0%} of the engine" if name == "through HTTP" else f"xiaoyi is {ours / speed:.2f} x"
+        ratio = (
+            f"{speed / ours:.0%} of the engine"
+            if name == "through HTTP"
+            else f"xiaoyi is {ours / speed:.2f} x"
+        )
         yield f"{len(prompts):>2} at once  {name:<15}{speed:8.1f}  {'' if name == 'xiaoyi' else ratio}"
 
 
 def _bare(engine: Engine, prompts: list[list[int]]) -> int:
-    requests = (Request(each, _SAMPLING.max_new_tokens, _SAMPLING, [(user,)]) for user, each in enumerate(prompts))
+    requests = (
+        Request(each, _SAMPLING.max_new_tokens, _SAMPLING, [(user,)])
+        for user, each in enumerate(prompts)
+    )
     return sum(len(each.result().samples[0].tokens) for each in list(map(engine.submit, requests)))
 
 
@@ -102,11 +111,15 @@ def _through_http(server: LocalServer, prompts: list[list[int]]) -> int:
 
 
 def _whole_assistant(folder: Path, settings: AssistantSettings) -> str:
-    records = [Record(each["questions"][0], each["answer"], "", "starter") for each in starter_topics()]
+    records = [
+        Record(each["questions"][0], each["answer"], "", "starter") for each in starter_topics()
+    ]
     build_index(records, folder / files.INDEX)
     with closing(Assistant.load(folder, settings)) as assistant:
         start = time.perf_counter()
-        pieces = assistant.stream(_QUESTION, (), ReplySettings(**vars(_SAMPLING) | {"min_confidence": 0, "seed": 0}))
+        pieces = assistant.stream(
+            _QUESTION, (), ReplySettings(**vars(_SAMPLING) | {"min_confidence": 0, "seed": 0})
+        )
         next(pieces)
         first = time.perf_counter() - start
         *_, reply = pieces
@@ -126,7 +139,10 @@ def _random_checkpoint(folder: Path) -> Checkpoint:
     """Speed doesn't depend on the weights. Some tokens end a sentence, as in real replies."""
     folder.mkdir()
     control = ["[PAD]", "[UNK]", "[CLS]", "[SEP]"]
-    words = [chr(0x4E00 + each) + "。" * (each % _TOKENS_A_SENTENCE == 0) for each in range(_VOCABULARY - len(control))]
+    words = [
+        chr(0x4E00 + each) + "。" * (each % _TOKENS_A_SENTENCE == 0)
+        for each in range(_VOCABULARY - len(control))
+    ]
     (folder / files.BERT_VOCAB).write_text("\n".join(control + words), encoding="utf-8")
     torch.manual_seed(0)
     model = GPT2(Shape(vocab_size=_VOCABULARY), Regularisation())

@@ -17,10 +17,15 @@ def rows(count: int, seed: int = 0) -> Iterator[tuple[str, str]]:
     language, random = np.random.default_rng(0), np.random.default_rng([1, seed])
     spellings = _zipf(language, _CHARACTERS, (_WORDS, 3), 20) + 0x4E00
     lengths = language.choice([1, 2, 2, 2, 3], _WORDS)
-    words = np.array(["".join(map(chr, each[:length])) for each, length in zip(spellings, lengths, strict=True)], object)
+    words = np.array(
+        ["".join(map(chr, each[:length])) for each, length in zip(spellings, lengths, strict=True)],
+        object,
+    )
     words[:3] = "，", "，", "。"
     for done in range(0, count, _AT_ONCE):
-        sizes = random.lognormal(*zip(_QUESTION, _ANSWER, strict=True), (min(_AT_ONCE, count - done), 2))
+        sizes = random.lognormal(
+            *zip(_QUESTION, _ANSWER, strict=True), (min(_AT_ONCE, count - done), 2)
+        )
         ends = sizes.clip(6, 400).astype(int).cumsum()
         texts = map("".join, np.split(words[_zipf(random, _WORDS, (ends[-1],), 2)], ends[:-1]))
         yield from zip(texts, texts, strict=True)

@@ -28,20 +28,31 @@ _H100_PEAK = 989e12  # dense bf16, of the SXM card
 Loop = Callable[[Shape, Dialogues, TrainSettings, torch.device], Iterator[tuple[int, int]]]
 
 
-def measure(data: Path | None, scratch: Path, device_name: str, batch_size: int | None, steps: int | None) -> Iterator[str]:
+def measure(
+    data: Path | None, scratch: Path, device_name: str, batch_size: int | None, steps: int | None
+) -> Iterator[str]:
     device = devices_of(TrainSettings(device=device_name))[0]
     on_gpu = device.type == "cuda"
-    settings = TrainSettings(optimizer="adamw", lr=1e-4, compile=True, batch_size=batch_size or (256 if on_gpu else 32))
+    settings = TrainSettings(
+        optimizer="adamw", lr=1e-4, compile=True, batch_size=batch_size or (256 if on_gpu else 32)
+    )
     steps = steps or (30 if on_gpu else 2)
     if data is None:
         write_corpus(scratch / "corpus.csv", 8000)
-        preprocess([scratch / "corpus.csv"], data := scratch / "data", PreprocessSettings(vocab_size=_VOCABULARY))
+        preprocess(
+            [scratch / "corpus.csv"],
+            data := scratch / "data",
+            PreprocessSettings(vocab_size=_VOCABULARY),
+        )
     corpus = Corpus.open(data)
     dialogues, _ = cached_dialogues(corpus, scratch / "cache", _CUT)
     shape = Shape(vocab_size=max(_VOCABULARY, corpus.vocabulary.size))
     yield f"{device}, batches of {settings.batch_size}, {steps} steps after a warm-up"
     speeds = []
-    loops: dict[str, Loop] = {"transformers, float32": _plain, f"xiaoyi, {str(compute_type('auto', device))[6:]}": _ours}
+    loops: dict[str, Loop] = {
+        "transformers, float32": _plain,
+        f"xiaoyi, {str(compute_type('auto', device))[6:]}": _ours,
+    }
     for name, loop in loops.items():
         speed, padding = _timed(loop(shape, dialogues, settings, device), steps, device)
         speeds.append(speed)
@@ -51,7 +62,9 @@ def measure(data: Path | None, scratch: Path, device_name: str, batch_size: int 
     yield f"{speeds[1] / speeds[0]:.2f} times as fast; {flops / 1e12:.2f} TFLOP/s{peak}"
 
 
-def _timed(loop: Iterator[tuple[int, int]], steps: int, device: torch.device) -> tuple[float, float]:
+def _timed(
+    loop: Iterator[tuple[int, int]], steps: int, device: torch.device
+) -> tuple[float, float]:
     def run(count: int) -> tuple[int, int]:
         real, places = zip(*(next(loop) for _ in range(count)), strict=True)
         if device.type == "cuda":
@@ -64,21 +77,27 @@ def _timed(loop: Iterator[tuple[int, int]], steps: int, device: torch.device) ->
     return real / (time.perf_counter() - start), 1 - real / places
 
 
-def _plain(shape: Shape, data: Dialogues, settings: TrainSettings, device: torch.device) -> Iterator[tuple[int, int]]:
+def _plain(
+    shape: Shape, data: Dialogues, settings: TrainSettings, device: torch.device
+) -> Iterator[tuple[int, int]]:
     config = GPT2Config(**vars(shape), resid_pdrop=0, embd_pdrop=0, attn_pdrop=0, use_cache=False)
     model = GPT2LMHeadModel(config).to(device).train()
     optimizer = torch.optim.AdamW(model.parameters(), settings.lr)
     for rows in steps_from(0, len(data), settings.batch_size, settings.seed):
         examples = [torch.tensor(data[row][0], dtype=torch.int64) for row in rows]
         labels = pad_sequence(examples, batch_first=True, padding_value=-100).to(device)
-        model(input_ids=labels.clamp(min=0), attention_mask=labels >= 0, labels=labels).loss.backward()
+        model(
+            input_ids=labels.clamp(min=0), attention_mask=labels >= 0, labels=labels
+        ).loss.backward()
         torch.nn.utils.clip_grad_norm_(model.parameters(), settings.clip)
         optimizer.step()
         optimizer.zero_grad()
         yield int(data.lengths[rows].sum()) - len(rows), labels.numel() - len(rows)
 
 
-def _ours(shape: Shape, data: Dialogues, settings: TrainSettings, device: torch.device) -> Iterator[tuple[int, int]]:
+def _ours(
+    shape: Shape, data: Dialogues, settings: TrainSettings, device: torch.device
+) -> Iterator[tuple[int, int]]:
     tune_for(device)
     model = GPT2(shape, Regularisation())
     initialise_randomly(model)
