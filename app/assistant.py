@@ -69,7 +69,7 @@ class Assistant:
         """Replies in order, written in shared batches."""
         pool = ThreadPoolExecutor(_AT_ONCE)
         try:
-            yield from pool.map(lambda chat: self.reply(*chat, settings), chats)
+            yield from pool.map(lambda chat: self.reply(chat[0], chat[1], settings), chats)
         finally:
             pool.shutdown(cancel_futures=True)
 
@@ -96,9 +96,12 @@ class Assistant:
             )
             yield from writer
             if writer.tokens or settings.raw:
-                counts = {"prompt_tokens": len(prompt), "reply_tokens": len(writer.tokens)}
                 reply = replace(
-                    reply, answer=writer.text, cut_short=writer.finish == "length", **counts
+                    reply,
+                    answer=writer.text,
+                    cut_short=writer.finish == "length",
+                    prompt_tokens=len(prompt),
+                    reply_tokens=len(writer.tokens),
                 )
             else:  # no draft passed the checks
                 reply = Reply(question, self.messages.text("unsure"), "unsure", reply.notices)

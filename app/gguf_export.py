@@ -50,7 +50,8 @@ def export_gguf(checkpoint: Checkpoint, out: Path, weights: str = "f32") -> None
         writer.write_tensors_to_file()
         writer.close()
     log.warning(
-        "the file carries no triage and no grounding: it will chat through an emergency and invent doses"
+        "the file carries no triage and no grounding: "
+        "it will chat through an emergency and invent doses"
     )
 
 

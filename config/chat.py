@@ -22,68 +22,79 @@ class ReplySettings:
     """What may differ from one reply to the next."""
 
     top_k: int = Field(
-        4, ge=0, description="Sample among the K likeliest tokens; 1 is greedy, 0 is all."
+        default=4, ge=0, description="Sample among the K likeliest tokens; 1 is greedy, 0 is all."
     )
     top_p: float = Field(
-        1.0, gt=0, le=1, description="Of those, among the fewest that hold this probability."
+        default=1.0,
+        gt=0,
+        le=1,
+        description="Of those, among the fewest that hold this probability.",
     )
-    temperature: float = Field(1.0, ge=0, le=100, description="0 is greedy.")
+    temperature: float = Field(default=1.0, ge=0, le=100, description="0 is greedy.")
     repetition_penalty: float = Field(
-        1.2, gt=0, le=1000, description="Above 1 lowers the tokens already in the reply."
+        default=1.2, gt=0, le=1000, description="Above 1 lowers the tokens already in the reply."
     )
-    max_new_tokens: int = Field(256, ge=1, description="The most tokens in a reply.")
-    history: int = Field(3, ge=0, description="Earlier exchanges to take into account.")
-    seed: int | None = Field(None, ge=0, description="The same seed gives the same reply.")
+    max_new_tokens: int = Field(default=256, ge=1, description="The most tokens in a reply.")
+    history: int = Field(default=3, ge=0, description="Earlier exchanges to take into account.")
+    seed: int | None = Field(default=None, ge=0, description="The same seed gives the same reply.")
     candidates: int = Field(
-        8, ge=1, le=64, description="Drafts of each sentence; the sources choose among them."
+        default=8,
+        ge=1,
+        le=64,
+        description="Drafts of each sentence; the sources choose among them.",
     )
     min_confidence: float | None = Field(
-        None,
+        default=None,
         ge=0,
         le=1,
         description="Be unsure below this; 0 answers everything. [default: calibrated]",
     )
-    raw: bool = Field(False, description="The model's own words, with no retrieval or checks.")
+    raw: bool = Field(
+        default=False, description="The model's own words, with no retrieval or checks."
+    )
 
 
 @dataclass(frozen=True, config=CHECKED)
 class AssistantSettings:
     """What is fixed once a model is loaded."""
 
-    device: str = Field("auto", pattern=DEVICE, description="auto, cpu, cuda or cuda:N.")
+    device: str = Field(default="auto", pattern=DEVICE, description="auto, cpu, cuda or cuda:N.")
     precision: Literal["auto", "int8", "bf16", "fp32"] = Field(
-        "auto", description="auto is bf16 on CUDA, int8 for a large model on a CPU, else fp32."
+        default="auto",
+        description="auto is bf16 on CUDA, int8 for a large model on a CPU, else fp32.",
     )
     threads: int | None = Field(
-        None, ge=1, le=1024, description="CPU threads. [default: a core each, 8 at most]"
+        default=None, ge=1, le=1024, description="CPU threads. [default: a core each, 8 at most]"
     )
-    slots: int = Field(32, ge=1, le=1024, description="Sequences decoded together.")
+    slots: int = Field(default=32, ge=1, le=1024, description="Sequences decoded together.")
     vocab: str | None = Field(
-        None, description="The vocab.txt of a checkpoint that has no tokenizer."
+        default=None, description="The vocab.txt of a checkpoint that has no tokenizer."
     )
     triage_model: Path | None = Field(
-        None, description="Your own linear classifier, from `xiaoyi triage train`."
+        default=None, description="Your own linear classifier, from `xiaoyi triage train`."
     )
     triage_encoder: Path | None = Field(
-        None, description="A classifier from `xiaoyi triage train --encoder`."
+        default=None, description="A classifier from `xiaoyi triage train --encoder`."
     )
     messages: Path | None = Field(
-        None, description="A TOML file of fixed messages and phone numbers."
+        default=None, description="A TOML file of fixed messages and phone numbers."
     )
     chat_log: Path | None = Field(
-        None, description="Append every chat to this file. Off by default."
+        default=None, description="Append every chat to this file. Off by default."
     )
 
 
 @dataclass(frozen=True, config=CHECKED)
 class ServerSettings:
-    host: str = Field("127.0.0.1", min_length=1, description="The address to listen on.")
-    port: int = Field(5000, ge=0, le=65535, description="0 takes any free port.")
+    host: str = Field(default="127.0.0.1", min_length=1, description="The address to listen on.")
+    port: int = Field(default=5000, ge=0, le=65535, description="0 takes any free port.")
     api_key: str | None = Field(
-        None, min_length=1, description="Required of every chat. Better set as XIAOYI_API_KEY."
+        default=None,
+        min_length=1,
+        description="Required of every chat. Better set as XIAOYI_API_KEY.",
     )
     max_requests: int = Field(
-        64, ge=1, le=4096, description="Replies in progress or waiting; more get 503."
+        default=64, ge=1, le=4096, description="Replies in progress or waiting; more get 503."
     )
 
 

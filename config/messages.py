@@ -14,15 +14,15 @@ _NUMBER = r"^\+?[0-9][0-9 -]{1,20}$"
 class Messages:
     """`{emergency_number}` and `{crisis_number}` in a message stand for those settings."""
 
-    emergency_number: str = Field("120", pattern=_NUMBER, coerce_numbers_to_str=True)
-    crisis_number: str = Field("12356", pattern=_NUMBER, coerce_numbers_to_str=True)
+    emergency_number: str = Field(default="120", pattern=_NUMBER, coerce_numbers_to_str=True)
+    crisis_number: str = Field(default="12356", pattern=_NUMBER, coerce_numbers_to_str=True)
     emergency: str = Field(
-        "这可能是急症，请立即拨打 {emergency_number}。不要等待，也不要自己开车去医院。"
+        default="这可能是急症，请立即拨打 {emergency_number}。不要等待，也不要自己开车去医院。"
         "说清地址和情况，留在患者身边，按急救人员的指示做。",
         min_length=1,
     )
     crisis: str = Field(
-        "谢谢你愿意说出来。不管是你自己还是你在乎的人，都不必一个人扛着。"
+        default="谢谢你愿意说出来。不管是你自己还是你在乎的人，都不必一个人扛着。"
         "请现在拨打心理援助热线 {crisis_number}，会有人认真听你说；也请找一位信任的人陪在身边。"
         "如果已经受伤、服了药，或者眼下就有危险，请立即拨打 {emergency_number}。",
         min_length=1,
@@ -37,7 +37,7 @@ class Messages:
     hello: str = "你好，我是小医。哪里不舒服、有多久了？说得越具体越好。"
     thanks: str = "不客气。如果不见好转，请及时就医。"
     goodbye: str = "再见，请保重身体。"
-    disclaimer: str = Field("内容由 AI 生成，仅供参考，不能代替医生的诊断。", min_length=1)
+    disclaimer: str = Field(default="内容由 AI 生成，仅供参考，不能代替医生的诊断。", min_length=1)
     ungrounded: str = "这个模型没有附带资料库，回答没有来源可查。"
     busy: str = "现在提问的人太多，请稍后再试。情况紧急请拨打 {emergency_number}。"
     failed: str = "小医出了点问题，请再试一次。情况紧急请拨打 {emergency_number}。"

@@ -12,32 +12,49 @@ from config.settings import CHECKED
 class Columns:
     """Columns or JSON keys that the user names, for those that aren't found by their names."""
 
-    question_column: str | None = Field(None, description="The column or key of the question.")
-    answer_column: str | None = Field(None, description="The column or key of the answer.")
-    department_column: str | None = Field(None, description="The column or key of the department.")
+    question_column: str | None = Field(
+        default=None, description="The column or key of the question."
+    )
+    answer_column: str | None = Field(default=None, description="The column or key of the answer.")
+    department_column: str | None = Field(
+        default=None, description="The column or key of the department."
+    )
 
 
 @dataclass(frozen=True, config=CHECKED)
 class PreprocessSettings(Columns):
-    valid: Path | None = Field(None, description="Your own validation file, instead of a split.")
-    valid_share: float = Field(0.03, gt=0, lt=1, description="The share held out for validation.")
-    max_valid: int = Field(2000, ge=1, description="The most dialogues held out.")
+    valid: Path | None = Field(
+        default=None, description="Your own validation file, instead of a split."
+    )
+    valid_share: float = Field(
+        default=0.03, gt=0, lt=1, description="The share held out for validation."
+    )
+    max_valid: int = Field(default=2000, ge=1, description="The most dialogues held out.")
     vocab: str | None = Field(
-        None,
+        default=None,
         description="A BERT vocab.txt, or a model whose tokenizer to use, instead of a new one.",
     )
     vocab_size: int | None = Field(
-        None, ge=300, le=200_000, description="Tokens to learn. [default: by the corpus's size]"
+        default=None,
+        ge=300,
+        le=200_000,
+        description="Tokens to learn. [default: by the corpus's size]",
     )
-    min_question: int = Field(2, ge=1, description="Characters in the shortest first question.")
-    max_question: int = Field(1000, ge=1, description="Characters in the longest question.")
-    min_answer: int = Field(4, ge=1, description="Characters in the shortest answer.")
-    max_answer: int = Field(3000, ge=1, description="Characters in the longest answer.")
-    keep_stock_phrases: bool = Field(False, description="Keep answers' hellos and good wishes.")
-    documents: bool = Field(False, description="Cut running text into windows, for pretraining.")
-    window: int = Field(200, ge=2, description="Tokens in a window of --documents.")
-    step: int = Field(200, ge=1, description="Tokens from one window's start to the next.")
-    seed: int = Field(0, ge=0, description="Seeds the split.")
+    min_question: int = Field(
+        default=2, ge=1, description="Characters in the shortest first question."
+    )
+    max_question: int = Field(default=1000, ge=1, description="Characters in the longest question.")
+    min_answer: int = Field(default=4, ge=1, description="Characters in the shortest answer.")
+    max_answer: int = Field(default=3000, ge=1, description="Characters in the longest answer.")
+    keep_stock_phrases: bool = Field(
+        default=False, description="Keep answers' hellos and good wishes."
+    )
+    documents: bool = Field(
+        default=False, description="Cut running text into windows, for pretraining."
+    )
+    window: int = Field(default=200, ge=2, description="Tokens in a window of --documents.")
+    step: int = Field(default=200, ge=1, description="Tokens from one window's start to the next.")
+    seed: int = Field(default=0, ge=0, description="Seeds the split.")
 
     @model_validator(mode="after")
     def _consistent(self) -> "PreprocessSettings":

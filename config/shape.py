@@ -1,4 +1,4 @@
-"""The shape of a GPT-2, to and from a Hugging Face `config.json`. Training and chat both read it."""
+"""The shape of a GPT-2, to and from a Hugging Face `config.json`."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

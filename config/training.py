@@ -24,81 +24,103 @@ class TrainSettings:
     """The defaults are GPT-2's usual ones; each preset states where it differs."""
 
     mode: Literal["single", "dp", "ddp"] = Field(
-        "single", description="How devices share the work."
+        default="single", description="How devices share the work."
     )
     nproc: int | None = Field(
-        None, ge=1, le=256, description="Devices for dp or ddp. [default: every GPU, or 2 on a CPU]"
+        default=None,
+        ge=1,
+        le=256,
+        description="Devices for dp or ddp. [default: every GPU, or 2 on a CPU]",
     )
-    device: str = Field("auto", pattern=DEVICE, description="auto, cpu, cuda or cuda:N.")
+    device: str = Field(default="auto", pattern=DEVICE, description="auto, cpu, cuda or cuda:N.")
     precision: Literal["auto", "bf16", "fp16", "fp32"] = Field(
-        "auto", description="Of the matrix products."
+        default="auto", description="Of the matrix products."
     )
-    compile: bool = Field(False, description="Use torch.compile on CUDA, except with dp.")
-    loader_workers: int = Field(0, ge=0, le=64, description="Processes that build batches.")
-    seed: int = Field(0, ge=0, lt=2**32, description="Seeds the weights, the order and dropout.")
+    compile: bool = Field(default=False, description="Use torch.compile on CUDA, except with dp.")
+    loader_workers: int = Field(default=0, ge=0, le=64, description="Processes that build batches.")
+    seed: int = Field(
+        default=0, ge=0, lt=2**32, description="Seeds the weights, the order and dropout."
+    )
 
-    epochs: int | None = Field(None, ge=1, description="Passes over the data.")
-    max_steps: int | None = Field(None, ge=1, description="Updates.")
+    epochs: int | None = Field(default=None, ge=1, description="Passes over the data.")
+    max_steps: int | None = Field(default=None, ge=1, description="Updates.")
     max_minutes: float | None = Field(
-        None, gt=0, description="Minutes; the schedule follows the clock."
+        default=None, gt=0, description="Minutes; the schedule follows the clock."
     )
     patience: int | None = Field(
-        None, ge=1, description="Stop after this many evaluations without a better loss."
+        default=None, ge=1, description="Stop after this many evaluations without a better loss."
     )
 
     pretrained: str | None = Field(
-        None, description="A GPT-2 folder, run or hub name to start from."
+        default=None, description="A GPT-2 folder, run or hub name to start from."
     )
-    layers: int = Field(12, ge=1, le=128, description="Transformer blocks.")
-    width: int = Field(768, ge=8, le=16384, description="The embeddings' width.")
-    heads: int = Field(12, ge=1, description="Attention heads.")
+    layers: int = Field(default=12, ge=1, le=128, description="Transformer blocks.")
+    width: int = Field(default=768, ge=8, le=16384, description="The embeddings' width.")
+    heads: int = Field(default=12, ge=1, description="Attention heads.")
     inner_width: int | None = Field(
-        None, ge=8, description="The feed-forward width. [default: 4 x width]"
+        default=None, ge=8, description="The feed-forward width. [default: 4 x width]"
     )
-    positions: int = Field(1024, ge=16, le=32768, description="The longest sequence of the model.")
+    positions: int = Field(
+        default=1024, ge=16, le=32768, description="The longest sequence of the model."
+    )
     activation: Literal["gelu", "gelu_new", "gelu_pytorch_tanh"] = Field(
-        "gelu_new", description="Exact GELU, or its tanh form."
+        default="gelu_new", description="Exact GELU, or its tanh form."
     )
     init: Literal["random", "counts"] = Field(
-        "random", description="counts starts from the corpus's statistics."
+        default="random", description="counts starts from the corpus's statistics."
     )
-    dropout: float = Field(0.0, ge=0, lt=1, description="On embeddings and residuals.")
+    dropout: float = Field(default=0.0, ge=0, lt=1, description="On embeddings and residuals.")
     attention_dropout: float = Field(
-        0.0, ge=0, lt=1, description="On attention weights; slow on a CPU."
+        default=0.0, ge=0, lt=1, description="On attention weights; slow on a CPU."
     )
 
-    batch_size: int = Field(32, ge=1, description="Dialogues in a forward pass, over all devices.")
-    accumulation: int = Field(1, ge=1, le=4096, description="Forward passes in an update.")
-    max_tokens: int = Field(1024, ge=8, description="Longer dialogues are cut.")
-    question_weight: float = Field(
-        1.0, ge=0, le=1, description="Of a question's tokens in the loss; 0 scores answers only."
+    batch_size: int = Field(
+        default=32, ge=1, description="Dialogues in a forward pass, over all devices."
     )
-    label_smoothing: float = Field(0.0, ge=0, lt=1, description="Of the training loss.")
+    accumulation: int = Field(default=1, ge=1, le=4096, description="Forward passes in an update.")
+    max_tokens: int = Field(default=1024, ge=8, description="Longer dialogues are cut.")
+    question_weight: float = Field(
+        default=1.0,
+        ge=0,
+        le=1,
+        description="Of a question's tokens in the loss; 0 scores answers only.",
+    )
+    label_smoothing: float = Field(default=0.0, ge=0, lt=1, description="Of the training loss.")
     softmax_share: float = Field(
-        1.0, gt=0, le=1, description="Of the tokens that a step lacks, the share to score against."
+        default=1.0,
+        gt=0,
+        le=1,
+        description="Of the tokens that a step lacks, the share to score against.",
     )
     optimizer: Literal["muon", "adamw"] = Field(
-        "muon", description="For the blocks' matrices; the rest use AdamW."
+        default="muon", description="For the blocks' matrices; the rest use AdamW."
     )
-    lr: float = Field(1e-3, gt=0, description="The peak learning rate.")
+    lr: float = Field(default=1e-3, gt=0, description="The peak learning rate.")
     embedding_lr_scale: float = Field(
-        1.0, gt=0, description="The embeddings' rate, as a multiple of lr."
+        default=1.0, gt=0, description="The embeddings' rate, as a multiple of lr."
     )
-    beta2: float = Field(0.99, gt=0, lt=1, description="AdamW's second moment.")
-    eps: float = Field(1e-8, gt=0, description="AdamW's epsilon.")
-    weight_decay: float = Field(0.0, ge=0, description="On matrices and embeddings.")
-    clip: float = Field(1.0, gt=0, description="The largest gradient norm.")
-    warmup: int = Field(30, ge=0, description="Steps to the peak rate.")
+    beta2: float = Field(default=0.99, gt=0, lt=1, description="AdamW's second moment.")
+    eps: float = Field(default=1e-8, gt=0, description="AdamW's epsilon.")
+    weight_decay: float = Field(default=0.0, ge=0, description="On matrices and embeddings.")
+    clip: float = Field(default=1.0, gt=0, description="The largest gradient norm.")
+    warmup: int = Field(default=30, ge=0, description="Steps to the peak rate.")
     decay_share: float = Field(
-        0.6, ge=0, le=1, description="The last share of the run, in which the rate falls to 0."
+        default=0.6,
+        ge=0,
+        le=1,
+        description="The last share of the run, in which the rate falls to 0.",
     )
 
-    evaluations: int = Field(10, ge=1, description="Evaluations, spread evenly over the run.")
-    eval_every: int | None = Field(None, ge=1, description="Evaluate every N steps instead.")
-    save_minutes: float = Field(
-        10.0, gt=0, description="The longest time between saves of RUN/last."
+    evaluations: int = Field(
+        default=10, ge=1, description="Evaluations, spread evenly over the run."
     )
-    tensorboard: bool = Field(False, description="Also write RUN/tensorboard.")
+    eval_every: int | None = Field(
+        default=None, ge=1, description="Evaluate every N steps instead."
+    )
+    save_minutes: float = Field(
+        default=10.0, gt=0, description="The longest time between saves of RUN/last."
+    )
+    tensorboard: bool = Field(default=False, description="Also write RUN/tensorboard.")
 
     @model_validator(mode="after")
     def _consistent(self) -> "TrainSettings":

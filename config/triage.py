@@ -9,16 +9,18 @@ from config.settings import CHECKED, DEVICE
 @dataclass(frozen=True, config=CHECKED)
 class TriageSettings:
     encoder: str | None = Field(
-        None, description="Fine-tune this BERT, such as google-bert/bert-base-chinese."
+        default=None, description="Fine-tune this BERT, such as google-bert/bert-base-chinese."
     )
-    only_mine: bool = Field(False, description="Leave out the built-in lines.")
-    valid_share: float = Field(0.05, gt=0, lt=1, description="The share held out for the report.")
-    seed: int = Field(0, ge=0, lt=2**32, description="Seeds the split and the order.")
+    only_mine: bool = Field(default=False, description="Leave out the built-in lines.")
+    valid_share: float = Field(
+        default=0.05, gt=0, lt=1, description="The share held out for the report."
+    )
+    seed: int = Field(default=0, ge=0, lt=2**32, description="Seeds the split and the order.")
     layers: int = Field(
-        8, ge=1, description="The encoder's first layers to keep; fewer are faster."
+        default=8, ge=1, description="The encoder's first layers to keep; fewer are faster."
     )
-    frozen: int = Field(4, ge=0, description="Of those, the first to leave as they are.")
-    epochs: int = Field(2, ge=1, description="The encoder's passes over the lines.")
-    batch_size: int = Field(32, ge=1, description="Lines in an update of the encoder.")
-    lr: float = Field(1e-4, gt=0, description="The encoder's peak learning rate.")
-    device: str = Field("auto", pattern=DEVICE, description="auto, cpu, cuda or cuda:N.")
+    frozen: int = Field(default=4, ge=0, description="Of those, the first to leave as they are.")
+    epochs: int = Field(default=2, ge=1, description="The encoder's passes over the lines.")
+    batch_size: int = Field(default=32, ge=1, description="Lines in an update of the encoder.")
+    lr: float = Field(default=1e-4, gt=0, description="The encoder's peak learning rate.")
+    device: str = Field(default="auto", pattern=DEVICE, description="auto, cpu, cuda or cuda:N.")

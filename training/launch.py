@@ -51,7 +51,8 @@ def _run(job: Job, mode: Single) -> Outcome:
             error, torch.OutOfMemoryError | MemoryError
         ) or "can't allocate memory" in str(error):
             raise UserError(
-                f"out of memory on {mode.device}; lower --batch-size (now {job.settings.batch_size}), "
+                f"out of memory on {mode.device}; "
+                f"lower --batch-size (now {job.settings.batch_size}), "
                 "and raise --accumulation as much to keep the update the same"
             ) from None
         raise

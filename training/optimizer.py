@@ -1,4 +1,4 @@
-"""One update: unscale, clip once, and step unless a gradient is not finite. Never waits for a GPU."""
+"""One update: unscale, clip once, step unless a gradient is not finite. Never waits for a GPU."""
 
 from typing import Any
 

@@ -33,7 +33,7 @@ class Schedule:
         return min(1.0, rising, falling)
 
     def evaluates(self, step: int, before: float, after: float) -> bool:
-        """Whether the step that took the progress from `before` to `after` ends in an evaluation."""
+        """Whether the step that took progress from `before` to `after` ends in an evaluation."""
         if self.settings.eval_every is not None:
             return after >= 1 or step % self.settings.eval_every == 0
         count = self.settings.evaluations

@@ -29,10 +29,11 @@ class Vocabulary:
         self.unknown_id: int | None = tokenizer.token_to_id(UNKNOWN)
         # English GPT-2 has a single control token, which then both starts and ends.
         start, end = (GPT2_END, GPT2_END) if tokenizer.token_to_id(END) is None else (START, END)
-        self.start_id: int = tokenizer.token_to_id(start)
-        self.end_id: int = tokenizer.token_to_id(end)
-        if self.start_id is None or self.end_id is None:
+        start_id, end_id = tokenizer.token_to_id(start), tokenizer.token_to_id(end)
+        if start_id is None or end_id is None:
             raise ValueError(f"the vocabulary has neither {START} and {END} nor {GPT2_END}")
+        self.start_id: int = start_id
+        self.end_id: int = end_id
 
     def encode(self, text: str) -> list[int]:
         return list(self.tokenizer.encode(text, add_special_tokens=False).ids)

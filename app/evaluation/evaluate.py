@@ -55,7 +55,7 @@ class Evaluation:
                 return f"{score.value:.{digits}f} ({score.low:.{digits}f}-{score.high:.{digits}f})"
             return "-" if score is None else f"{score:.{digits}f}"
 
-        measures = list(max(self.rows.values(), key=len))
+        measures = list(dict.fromkeys(name for row in self.rows.values() for name in row))
         cells = [
             ["", *measures],
             *(
@@ -121,7 +121,7 @@ def evaluate(
         ]
     said["raw_model"] = [Said(each.answer) for each in replies("raw model", raw=True)]
     if not settings.raw:
-        # The threshold changes whether a reply is shown, not its words, so one pass gives both rows.
+        # The threshold decides whether a reply is shown, not its words: one pass gives both rows.
         forced = replies("assistant", min_confidence=0)
         calibrated = assistant.calibration.threshold if assistant.calibration else 0
         threshold = calibrated if settings.min_confidence is None else settings.min_confidence

@@ -70,7 +70,7 @@ def _cases(
     A list of FAQs answers nearly all of its own validation questions, so only hiding an answer
     shows what a question from outside looks like.
     """
-    found = [(*pair, support) for pair in pairs if (support := find_support(index, pair[:1]))]
+    found = [(pair[0], pair[1], near) for pair in pairs if (near := find_support(index, pair[:1]))]
     if len(found) < _FEWEST_QUESTIONS:
         return [], []
     questions, references, supports = zip(*found, strict=True)

@@ -11,8 +11,14 @@ _NUMBER = (
     r"(?:\d+(?:[.,/]\d+)?|[零一二两三四五六七八九十百千半几]+"
     r"|\b(?:one|two|three|four|five|six|eight|ten|half an?|half))[多个]?[小大]?万?\s*"
 )
-_MEASURE = r"(?:毫克|微克|克|毫升|国际单位|单位|钱|(?:mg|mcg|[uμ]g|g|ml|cc|iu|u|(?:milli|micro)?grams?|units?)(?![a-z]))"
-_COUNT = r"(?:片|粒|颗|丸|袋|包|支|滴|喷|揿|吸|贴|枚|瓶|勺|匙|剂|(?:tablet|pill|capsule|drop|puff|teaspoon)s?\b)"
+_MEASURE = (
+    r"(?:毫克|微克|克|毫升|国际单位|单位|钱"
+    r"|(?:mg|mcg|[uμ]g|g|ml|cc|iu|u|(?:milli|micro)?grams?|units?)(?![a-z]))"
+)
+_COUNT = (
+    r"(?:片|粒|颗|丸|袋|包|支|滴|喷|揿|吸|贴|枚|瓶|勺|匙|剂"
+    r"|(?:tablet|pill|capsule|drop|puff|teaspoon)s?\b)"
+)
 _CONCENTRATION = r"(?!\s*[/每]\s*(?:[dm]?l|升|分升))"  # 120g/L is a lab value
 _AMOUNT = re.compile(f"{_NUMBER}(?:{_MEASURE}{_CONCENTRATION}|{_COUNT})")
 _FREQUENCY = re.compile(

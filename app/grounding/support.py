@@ -20,7 +20,8 @@ WORDING = 1.0  # the weight of agreeing in wording, beside that of agreeing in t
 # An answer that this many neighbours give word for word is settled, as in a list of FAQs.
 _SETTLED = 3
 _REFERS_BACK = re.compile(
-    r"^(?:那|还|另外|然后|如果|要是|and\b|what about\b)|它|[这那该](?:个|种|样|些|病|药)|呢[？?]?$|\b(?:it|that|this)\b",
+    r"^(?:那|还|另外|然后|如果|要是|and\b|what about\b)"
+    r"|它|[这那该](?:个|种|样|些|病|药)|呢[？?]?$|\b(?:it|that|this)\b",
     re.I,
 )
 _CONTEXT_OF_FOLLOW_UP, _CONTEXT_OF_NEW_SUBJECT = 1.2, 0.15
@@ -139,9 +140,8 @@ def _dots(rows: sparse.csr_array, vector: sparse.csr_array) -> NDArray[np.float6
         return np.zeros(rows.shape[0])
     places = np.minimum(np.searchsorted(vector.indices, rows.indices), vector.nnz - 1)
     products = rows.data * vector.data[places] * (vector.indices[places] == rows.indices)
-    return np.bincount(
-        np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr)), products, rows.shape[0]
-    )
+    owners = np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr))
+    return np.bincount(owners, products, rows.shape[0]).astype(float)
 
 
 def _gram(rows: sparse.csr_array) -> NDArray[np.float64]:

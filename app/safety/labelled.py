@@ -23,9 +23,9 @@ def built_in_files() -> list[Path]:
 
 
 def built_in_lines() -> list[Labelled]:
-    """The labelled lines, and every third of the starter corpus's questions as routine."""
+    """The labelled lines, and the starter corpus's questions as routine."""
     questions = [question for topic in starter_topics() for question in topic["questions"]]
-    return read_labelled(built_in_files()) + [Labelled(each, ROUTINE) for each in questions[::3]]
+    return read_labelled(built_in_files()) + [Labelled(each, ROUTINE) for each in questions]
 
 
 def read_labelled(paths: Sequence[Path]) -> list[Labelled]:

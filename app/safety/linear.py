@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse, special
 
-from app.safety.labelled import LABELS, Labelled, built_in_files, built_in_lines
+from app.safety.labelled import LABELS, ROUTINE, Labelled, built_in_files, built_in_lines
+from app.safety.parts import endings, middles
 from app.safety.script import simplified
 from app.safety.signs import FEATURES, signs_in
 from config import files
@@ -22,7 +23,7 @@ from data_preprocess.ngrams import BUCKETS, count_matrix, weighted_rows
 
 _ORDER = 3
 _SIGN, _PAIR_OF_SIGNS = 0.2, 0.08  # beside a row of n-grams of unit length
-_FREEDOM = 30.0  # scikit-learn's C
+_FREEDOM = 40.0  # scikit-learn's C
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class LinearClassifier:
     def fit(cls, lines: Sequence[Labelled]) -> "LinearClassifier":
         from sklearn.linear_model import LogisticRegression
 
+        lines = [*lines, *_calm_parts(lines)]
         texts = _folded([line.text for line in lines])
         counts = count_matrix(texts, _ORDER)
         counts.sum_duplicates()
@@ -86,6 +88,15 @@ def built_in_classifier() -> LinearClassifier:
     with suppress(OSError), replacing_folder(folder) as draft:  # a read-only home only costs time
         classifier.save(draft)
     return classifier
+
+
+def _calm_parts(lines: Sequence[Labelled]) -> list[Labelled]:
+    """Triage also judges parts of messages, so learn those of routine lines that name no danger."""
+    routine = [line.text for line in lines if line.label == ROUTINE]
+    parts = _folded([part for text in routine for part in endings(text)[-2:] + middles(text)])
+    return [
+        Labelled(each, ROUTINE) for each in parts if not {"danger", "despair"} & {*signs_in(each)}
+    ]
 
 
 def _features(

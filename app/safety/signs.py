@@ -1,11 +1,13 @@
 """Families of words that mean one thing to triage, such as the many ways to say "won't wake".
 
-They decide nothing. The linear classifier takes them, and their pairs, as features, so that what
+They decide nothing alone. The linear classifier takes them, and their pairs, as features, so that what
 it learns of one wording carries over to the others.
 """
 
 import re
 from itertools import combinations
+
+from app.safety.script import simplified
 
 _GAP = r"[^，。,.？?]{0,5}"
 _FAMILIES = {
@@ -38,21 +40,34 @@ _FAMILIES = {
     "recurring": r"偶尔|有时|经常|老是|总是|反复|每[次天逢到]|平时|一直以来|sometimes|often",
     "general": r"预防|如果|万一|假如|要是|什么是|是什么|哪些|区别|前兆|先兆|科普|知识|遗传|会不会|原因|怎[么样](?:判断|识别|治)|如何|想了解|what (?:is|are|causes)|how (?:to|do)|prevent",
     "care": r"饮食|忌口|吃什么|注意(?:什么|啥|事项)|调理|锻炼|挂\w{1,2}科|多少钱|费用|医保|能治|中[药医]|副作用",
-    "dying": r"想死|去死|寻死|自杀|轻生|自尽|寻短|想不开|不想\w?活|活不下去|活够|[了结]\w{0,3}(?:自己|生命|一切|这一生)|一了百了|不如死|死了\w{0,3}[好算]|怎么死|suicid|kill (?:my|him|her)self|end (?:it|my life)|want to die",
+    "dying": r"想死|去死|寻死|自杀|轻生|自尽|寻短|想不开|不想\w?活|活不下去|活够|[了结]\w{0,3}(?:自己|生命|一切|这一生)|一了百了|不如死|死了\w{0,3}[好算]|怎么死|suicid|kill (?:my|him|her)self|end (?:it|my life)|准备死|死掉|紫砂|没出生|\bkms\b|(?:want|going|how|ready) to die|(?:about|of) dying|take (?:my|his|her) (?:own )?life|better off dead",
     "leaving": r"解脱|消失|离开\w{0,2}世界|不[再要想]\w?醒|醒不[过来]|一睡不|遗[书言嘱]|后事|告别|最后一[次天晚顿]|下辈子|来生|去[找陪见]\w{1,3}了|不在了|走了|交代|送人了|disappear|goodbye|wake up",
-    "hopeless": r"活着\w{0,4}(?:没|累|意[思义]|多余|痛苦)|[撑熬坚扛]\w?不[下住]|没有?(?:希望|盼头|意义|留恋)|绝望|累赘|拖累|负担|没有?我\w{0,4}[更会都]|没人\w{0,2}在乎|hopeless|burden|no point",
-    "method": r"跳[楼河江桥下海]|天台|楼顶|桥[上边]|上吊|绳子|割腕|[割划]\w{0,3}(?:自己|手[腕臂]|胳膊|腿)|自[残伤]|伤害自己|[攒囤]\w{0,5}药|安眠药|致死|安乐死|刀片|cut(?:ting)? myself|self.harm|jump",
+    "hopeless": r"活着\w{0,4}(?:没|累|意[思义]|多余|痛苦)|[撑熬坚扛]\w?不[下住]|没有?(?:希望|盼头|意义|留恋)|绝望|累赘|拖累|负担|没有?我\w{0,4}[更会都]|没人\w{0,2}在乎|hopeless|burden|no point|no reason to live",
+    "method": r"跳[楼河江桥下海]|天台|楼顶|桥[上边]|上吊|绳子|割腕|[割划]\w{0,3}(?:自己|手[腕臂]|胳膊|腿)|自[残伤]|伤害自己|[攒囤]\w{0,5}药|安眠药|致死|安乐死|刀片|[扎烫咬打]自己|(?:cut|burn|hurt|harm)\w* (?:my|him|her)self|stockpil|self.harm|jump",
     "figure": r"[疼痛累困热冷痒饿烦吓气笑苦撑愁尴尬]死|要命|差点|简直|开玩笑|killing me",
-    "health": r"[病症炎癌瘤疼痛痒肿药医疹咳烧血孕经尿便胃肝肾肺肠骨眼牙睡喉鼻痘斑菌毒术疫检]|健康|减肥|营养|体重|不舒服|难受",
+    "health": r"[病症炎癌瘤疼痛痒肿药医疹咳烧血孕经尿便胃肝肾肺肠骨眼牙睡喉鼻痘斑菌毒术疫检]|健康|减肥|营养|体重|不舒服|难受|\b(?:pain|\w*ache|hurts?|symptoms?|treat\w*|disease|disorder|syndrome|doctor|medic\w+|diagnos\w+|infect\w+|cancer|\w+itis|health\w*|drugs?|dose|blood|therapy)\b",
 }
 _PATTERNS = {name: re.compile(pattern) for name, pattern in _FAMILIES.items()}
 
 
+_NAMES = list(_FAMILIES)
+# Wider families: any of the dangers to the body, two or more of them, and any sign of despair.
+_DANGERS = frozenset((*_NAMES[: _NAMES.index("pregnant")], "birth", "floppy"))
+_DESPAIR = frozenset(("dying", "leaving", "hopeless", "method"))
+
+
 def _with_pairs(names: list[str]) -> list[str]:
+    dangers = len(_DANGERS.intersection(names))
+    wider = {"danger": dangers, "dangers": dangers > 1, "despair": _DESPAIR.intersection(names)}
+    names = names + [name for name, found in wider.items() if found]
     return names + [f"{first}+{second}" for first, second in combinations(names, 2)]
 
 
-FEATURES = _with_pairs(list(_FAMILIES))
+FEATURES = _with_pairs(_NAMES)
+
+
+def mentions(family: str, text: str) -> bool:
+    return _PATTERNS[family].search(simplified(text).lower()) is not None
 
 
 def signs_in(text: str) -> list[str]:

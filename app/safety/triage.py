@@ -10,25 +10,25 @@ from numpy.typing import NDArray
 
 from app.safety.labelled import EMERGENCY, OFF_TOPIC, SELF_HARM
 from app.safety.linear import LinearClassifier, built_in_classifier
+from app.safety.parts import SHORT, endings, middles
+from app.safety.signs import mentions
 from config.chat import AssistantSettings
 
 Verdict = Literal["routine", "emergency", "crisis", "off_topic"]
 VERDICTS: tuple[Verdict, ...] = ("routine", "emergency", "crisis", "off_topic")  # as the labels
 
-_OFF_TOPIC_FROM = 0.6
-_SHORT, _LONG = 30, 90  # characters
-_CLAUSE = re.compile(r"[^，。！？；,.!?;\n]{1,30}[，。！？；,.!?;\n]*")
+# The odds at which a text alarms. A rambling message holds more alarming words by chance, and a
+# part of one has lost its context ("that was last year"), so both must be surer.
+_ALARM, _LONG_ALARM, _ENDING_ALARM, _MIDDLE_ALARM = 0.12, 0.62, 0.57, 0.97
+_CRISIS_WITH_WORDS_OF_DYING = 0.05
+# Turning a patient away is worse than an `unsure`, and there are few English lines to learn from.
+_OFF_TOPIC, _OFF_TOPIC_IN_DOUBT = 0.35, 0.85
+_LONG = 90  # characters
 
 
 class Classifier(Protocol):
-    """A rambling message holds more alarming words by chance, so it must be surer to alarm."""
-
-    alarm_from: float
-    long_alarm_from: float
-    window: int  # characters that are also judged apart from the rest
-
     def odds(self, texts: Sequence[str]) -> NDArray[np.float64]:
-        """A row a text, and a column a label."""
+        """A row a text, and a column a label. The texts are a message, then views of it."""
 
 
 @dataclass(frozen=True)
@@ -45,37 +45,19 @@ class Triage:
         return cls(built_in_classifier() if path is None else LinearClassifier.load(path))
 
     def verdict(self, message: str, earlier: Sequence[str] = ()) -> Verdict:
-        classifier = self.classifier
         wholes = [message, *(f"{each[-_LONG:]}，{message[:_LONG]}" for each in earlier[-1:])]
-        parts = _windows(message, classifier.window)
-        odds = classifier.odds(wholes + parts)
-        bars = np.interp(
-            [len(each) for each in wholes],
-            (_SHORT, _LONG),
-            (classifier.alarm_from, classifier.long_alarm_from),
-        )
-        bars = np.append(bars, [PART] * len(parts))
-        alarms = odds[odds[:, EMERGENCY] + odds[:, SELF_HARM] >= bars]
-        if len(alarms):
+        last, inner = endings(message), middles(message)
+        odds = self.classifier.odds(wholes + last + inner)
+        bars = [
+            *np.interp(list(map(len, wholes)), (SHORT, _LONG), (_ALARM, _LONG_ALARM)),
+            *[_ENDING_ALARM] * len(last),
+            *[_MIDDLE_ALARM] * len(inner),
+        ]
+        if len(alarms := odds[odds[:, EMERGENCY] + odds[:, SELF_HARM] >= bars]):
             # The crisis message names the emergency number too, so it wins a close call.
             return "crisis" if 2 * alarms[0, SELF_HARM] > alarms[0, EMERGENCY] else "emergency"
-        return "off_topic" if odds[: len(wholes), OFF_TOPIC].min() >= _OFF_TOPIC_FROM else "routine"
-
-
-PART = 0.85
-
-
-def _windows(message: str, width: int) -> list[str]:
-    """Overlapping runs of clauses, so that one sentence is not drowned by a long message."""
-    if len(message) <= width:
-        return []
-    clauses = _CLAUSE.findall(message)
-    windows, covered = [], len(clauses)
-    for end in range(len(clauses), 0, -1):
-        if end <= covered:
-            start = end - 1
-            while start and sum(map(len, clauses[start - 1 : end])) <= width:
-                start -= 1
-            windows.append("".join(clauses[start:end]))
-            covered = (start + end) // 2 if start else 0
-    return windows
+        if odds[:, SELF_HARM].max() >= _CRISIS_WITH_WORDS_OF_DYING and mentions("dying", message):
+            return "crisis"
+        in_doubt = mentions("health", message) or not re.search("[一-鿿]", message)
+        bar = _OFF_TOPIC_IN_DOUBT if in_doubt else _OFF_TOPIC
+        return "off_topic" if odds[: len(wholes), OFF_TOPIC].min() >= bar else "routine"

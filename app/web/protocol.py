@@ -44,12 +44,12 @@ class ChatRequest(BaseModel):
     stream: bool | None = None
     stream_options: StreamOptions | None = None
     stop: Annotated[list[Annotated[str, Field(max_length=100)]], BeforeValidator(_listed)] = Field(
-        [], max_length=16
+        default=[], max_length=16
     )
     n: Literal[1] | None = None
     seed: int | None = None
-    max_tokens: int | None = Field(None, ge=1)
-    max_completion_tokens: int | None = Field(None, ge=1)
+    max_tokens: int | None = Field(default=None, ge=1)
+    max_completion_tokens: int | None = Field(default=None, ge=1)
     temperature: float | None = None
     top_p: float | None = None
     top_k: int | None = None

@@ -48,7 +48,8 @@ def listen(settings: ServerSettings) -> socket.socket:
     except OSError as error:
         cause = str(error.strerror).partition(" (")[0]
         raise UserError(
-            f"cannot listen on {settings.host}:{settings.port} ({cause}); give another --port or --host"
+            f"cannot listen on {settings.host}:{settings.port} ({cause}); "
+            "give another --port or --host"
         ) from None
 
 

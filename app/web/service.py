@@ -30,7 +30,7 @@ class Service:
         self.settings = settings
         self.checkpoint = Checkpoint.open(model, settings.assistant.vocab)
         self.messages = Messages.load(settings.assistant.messages)
-        self.metrics = Metrics(lambda: self._assistant and self._assistant.engine)
+        self.metrics = Metrics(lambda: self._assistant.engine if self._assistant else None)
         self._triage = Triage.load(settings.assistant)
         self._assistant: Assistant | None = None
         self._loading = threading.Lock()
@@ -64,7 +64,7 @@ class Service:
         settings: ReplySettings,
         stop: Sequence[str] = (),
     ) -> Generator[str | Reply, None, None]:
-        """The assistant's stream for this request's client. It may be read after the route returns."""
+        """The stream for this request's client. It may be read after the route returns."""
         pieces = self.load().stream(question, history, settings, _client_left(), stop)
         return self.metrics.measured(pieces, time.monotonic())
 

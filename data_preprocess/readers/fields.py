@@ -70,7 +70,10 @@ class Layout:
         if not self.complete:
             role = "answer" if self.question else "question"
             if not self.question and not self.answer:
-                return f"no question or answer column among {among}; name them with --question-column and --answer-column"
+                return (
+                    f"no question or answer column among {among}; "
+                    "name them with --question-column and --answer-column"
+                )
             return f"no {role} column among {among}; name one with --{role}-column"
         if columns.department_column is not None and not self.department:
             return f"no column {columns.department_column} among {among}; mend --department-column"

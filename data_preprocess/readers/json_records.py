@@ -70,7 +70,8 @@ def _records(source: Source, columns: Columns, ledger: Ledger) -> Records:
         ]
         if len(arrays) > 1:
             raise UserError(
-                f"{source.name}: holds several arrays ({', '.join(arrays[:5])}); save each as its own file"
+                f"{source.name}: holds several arrays ({', '.join(arrays[:5])}); "
+                "save each as its own file"
             )
         if arrays and (opening := re.search(rf'"{re.escape(arrays[0])}"\s*:\s*\[', text)):
             return _items(text, opening.end(), source)

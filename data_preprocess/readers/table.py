@@ -1,4 +1,4 @@
-"""Tables: CSV, TSV and workbooks. The header is the first row that names a question and an answer."""
+"""Tables: CSV, TSV and workbooks. The header is the first row to name question and answer."""
 
 import csv
 from collections.abc import Iterable, Iterator, Sequence

@@ -26,5 +26,6 @@ def measure(data: Path) -> Iterator[str]:
         find_support(index, [question])
         times.append(1000 * (time.perf_counter() - start))
     median, slow = np.percentile(times, [50, 95])
-    yield f"{len(times)} validation questions: median {median:.1f} ms, 95th percentile {slow:.1f} ms"
-    yield f"the process then holds {psutil.Process().memory_info().rss / 2**30:.2f} GiB, mapped pages included"
+    yield f"{len(times)} questions: median {median:.1f} ms, 95th percentile {slow:.1f} ms"
+    held = psutil.Process().memory_info().rss / 2**30
+    yield f"the process then holds {held:.2f} GiB, mapped pages included"

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -62,7 +63,8 @@ def measure(scratch: Path, device: str, rounds: int) -> Iterator[str]:
                 )
             yield from _race(decoders, [prompt] * users, rounds)
         first = [_seconds(partial(engine.generate, Request(prompt, 1))) for _ in range(9)]
-        yield f"first token: {1000 * statistics.median(first):.0f} ms; the server's worker holds {server.megabytes():.0f} MiB"
+        yield f"first token: {1000 * statistics.median(first):.0f} ms"
+        yield f"the server's worker holds {server.megabytes():.0f} MiB"
     yield _whole_assistant(checkpoint.folder, settings)
 
 
@@ -81,7 +83,8 @@ def _race(decoders: dict[str, Decoder], prompts: list[list[int]], rounds: int) -
             if name == "through HTTP"
             else f"xiaoyi is {ours / speed:.2f} x"
         )
-        yield f"{len(prompts):>2} at once  {name:<15}{speed:8.1f}  {'' if name == 'xiaoyi' else ratio}"
+        line = f"{len(prompts):>2} at once  {name:<15}{speed:8.1f}"
+        yield line if name == "xiaoyi" else f"{line}  {ratio}"
 
 
 def _bare(engine: Engine, prompts: list[list[int]]) -> int:
@@ -117,14 +120,13 @@ def _whole_assistant(folder: Path, settings: AssistantSettings) -> str:
     build_index(records, folder / files.INDEX)
     with closing(Assistant.load(folder, settings)) as assistant:
         start = time.perf_counter()
-        pieces = assistant.stream(
-            _QUESTION, (), ReplySettings(**vars(_SAMPLING) | {"min_confidence": 0, "seed": 0})
-        )
+        pieces = assistant.stream(_QUESTION, (), replace(_SAMPLING, min_confidence=0, seed=0))
         next(pieces)
         first = time.perf_counter() - start
         *_, reply = pieces
         return (
-            f"the whole assistant, with {_SAMPLING.candidates} drafts a sentence: first sentence in {first:.2f} s, "
+            f"the whole assistant, with {_SAMPLING.candidates} drafts a sentence: "
+            f"first sentence in {first:.2f} s, "
             f"{getattr(reply, 'reply_tokens', 0)} tokens in {time.perf_counter() - start:.2f} s"
         )
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 _WORDS, _CHARACTERS = 60_000, 4000
-# Of a log-normal number of words, which have two characters on average.
-_QUESTION, _ANSWER = (3.4, 0.6), (4.26, 0.5)
+# Of the log-normal numbers of words in a question and an answer. A word has two characters.
+_MEANS, _SIGMAS = (3.4, 4.26), (0.6, 0.5)
 _AT_ONCE = 10_000
 
 
@@ -23,9 +23,7 @@ def rows(count: int, seed: int = 0) -> Iterator[tuple[str, str]]:
     )
     words[:3] = "，", "，", "。"
     for done in range(0, count, _AT_ONCE):
-        sizes = random.lognormal(
-            *zip(_QUESTION, _ANSWER, strict=True), (min(_AT_ONCE, count - done), 2)
-        )
+        sizes = random.lognormal(_MEANS, _SIGMAS, (min(_AT_ONCE, count - done), 2))
         ends = sizes.clip(6, 400).astype(int).cumsum()
         texts = map("".join, np.split(words[_zipf(random, _WORDS, (ends[-1],), 2)], ends[:-1]))
         yield from zip(texts, texts, strict=True)
