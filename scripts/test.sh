@@ -1,0 +1,11 @@
+#!/usr/bin/env bash
+# Install, then run every check. Arguments go to pytest.
+set -euo pipefail
+source "$(dirname "$0")/environment.sh"
+install "[test]"
+cd "$root"
+ruff check .
+ruff format --check .
+mypy
+lint-imports
+pytest "$@"

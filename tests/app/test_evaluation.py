@@ -1,0 +1,77 @@
+import json
+import math
+import random
+from itertools import pairwise
+
+import numpy as np
+import pytest
+import sacrebleu
+import torch
+from rouge_chinese import Rouge
+from transformers import GPT2LMHeadModel
+
+from app.evaluation.likelihood import answer_bits
+from app.evaluation.overlap import bleu, bleu_counts, distinct_2, rouge_l
+from app.evaluation.scores import bootstrap
+from app.evaluation.topic import on_topic
+from data_preprocess.starter import starter_topics
+from tests.commands import refused, succeeds
+from tests.corpora import ANSWER, QUESTION
+from vocab.frame import frame
+
+ANSWERS = [each["answer"] for each in starter_topics()]
+PAIRS = [(first[:70], second) for first, second in pairwise(ANSWERS[:21])]
+
+
+def test_bleu_is_sacrebleus():
+    replies, references = zip(*PAIRS, strict=True)
+    theirs = sacrebleu.corpus_bleu(replies, [references], tokenize="char", smooth_method="none")
+    ours = bleu(np.sum([bleu_counts(*each) for each in PAIRS], 0, float))
+    assert 100 * ours == pytest.approx(theirs.score) and ours > 0
+
+
+def test_rouge_l_is_rouge_chineses():
+    for pair in PAIRS:
+        pair = ["".join(filter(str.isalpha, each)) for each in pair]  # theirs splits sentences
+        theirs = Rouge(["rouge-l"]).get_scores(*map(" ".join, pair))[0]["rouge-l"]["f"]
+        assert rouge_l(*pair) == pytest.approx(theirs, abs=1e-6)
+
+
+def test_distinct_2():
+    assert distinct_2(["甲乙丙", "甲乙"]) == 2 / 3
+
+
+def test_on_topic_is_chance_for_a_random_answer_and_nothing_for_an_echo():
+    blank, references = [""] * 115, ANSWERS[::2]
+    assert on_topic(blank, references, references).mean() == 1
+    assert on_topic(references, references, references).mean() == 0
+    others = random.Random(0).sample(ANSWERS[1::2], 115)
+    assert on_topic(blank, others, references).mean() == pytest.approx(0.1, abs=0.06)
+
+
+def test_the_interval_is_a_binomials():
+    value, low, high = bootstrap(np.array([[0.0], [1.0]] * 200), lambda total: total[0] / 400)
+    assert (value, low, high) == pytest.approx((0.5, 0.451, 0.549), abs=0.008)
+
+
+def test_bits_are_transformers(assistant, run):
+    vocabulary = assistant.checkpoint.vocabulary
+    bits, tokens = answer_bits([QUESTION, ANSWER[::-1][:30]], assistant.engine, vocabulary)
+    ids = torch.tensor([frame(vocabulary.encode_all([QUESTION, ANSWER[::-1][:30]]), vocabulary)])
+    labels = ids.clone()
+    labels[0, :-tokens] = -100
+    loss = GPT2LMHeadModel.from_pretrained(run / "best")(ids, labels=labels).loss.item()
+    assert bits == pytest.approx(loss * tokens / math.log(2), rel=0.02)
+    assert (
+        answer_bits([QUESTION, ANSWER * 9], assistant.engine, vocabulary)[1]
+        > assistant.engine.positions
+    )
+
+
+def test_the_command(run, tmp_path):
+    rows = json.loads(succeeds("evaluate", run, "--json"))["rows"]
+    assert rows["assistant"]["on_topic"] > 70 > rows["random_answer"]["on_topic"]
+    assert rows["assistant"]["loops"] == rows["assistant"]["unsupported_doses"] == 0
+    (file := tmp_path / "a.csv").write_text(f"问,答\n{QUESTION},{ANSWER}\n", encoding="gb18030")
+    assert "nearest_record" in succeeds("evaluate", run, file)
+    assert "no such file" in refused("evaluate", run, tmp_path / "gone.csv")

@@ -1,0 +1,66 @@
+"""A small corpus, and one model that has learned it by heart."""
+
+import os
+
+import pytest
+from hypothesis import settings
+
+from app.assistant import Assistant
+from scripts.benchmarks.local_server import local_server
+from tests.commands import succeeds
+from tests.corpora import TOPICS, write_pairs
+
+settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    import torch
+
+    for item in items:
+        if item.get_closest_marker("cuda") and not torch.cuda.is_available():
+            item.add_marker(pytest.mark.skip(reason="no GPU"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache_and_settings(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("HF_HUB_OFFLINE", "1")
+        for name in [name for name in os.environ if name.startswith("XIAOYI_")]:
+            patch.delenv(name)
+        yield
+
+
+@pytest.fixture(scope="session")
+def data(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("corpus")
+    rows = [
+        (ask, each["answer"], each["department"]) for each in TOPICS for ask in each["questions"]
+    ]
+    corpus = write_pairs(folder / "faq.jsonl", rows)
+    succeeds(
+        "preprocess", corpus, "--out", folder / "data", "--vocab-size", 900, "--valid-share", 0.1
+    )
+    return folder / "data"
+
+
+@pytest.fixture(scope="session")
+def run(data, tmp_path_factory):
+    out = tmp_path_factory.mktemp("trained") / "run"
+    shape = ["--width", 64, "--heads", 2, "--positions", 256, "--dropout", 0, "--device", "cpu"]
+    succeeds("train", data, "--out", out, *shape, "--max-steps", 200, "--batch-size", 16)
+    return out
+
+
+@pytest.fixture(scope="session")
+def assistant(run):
+    loaded = Assistant.load(run)
+    yield loaded
+    loaded.close()
+
+
+@pytest.fixture(scope="session")
+def server(run):
+    with local_server(run) as running:
+        yield running

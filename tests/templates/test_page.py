@@ -1,0 +1,183 @@
+"""A real browser against the real server."""
+
+import json
+import shutil
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect, sync_playwright
+
+from tests.corpora import ANSWER, QUESTION, STROKE, TOPICS
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+]
+API = "**/v1/chat/completions"
+# Lets the server's real stream through one event for each call of release().
+HOLD_THE_STREAM = r"""{
+  const real = fetch;
+  window.fetch = async (url, options) => {
+    const events = (await (await real(url, options)).text()).split(/(?<=\n\n)/);
+    return new Response(new ReadableStream({start(stream) {
+      window.release = () => stream.enqueue(new TextEncoder().encode(events.shift()));
+      options.signal.onabort = () => stream.error(options.signal.reason);
+      release();
+      document.body.classList.add("held");
+    }}));
+  };
+}"""
+
+pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="no chromium on the PATH")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        expect.set_options(timeout=20_000)
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+
+
+@pytest.fixture
+def visit(browser, server):
+    def open_page(**options):
+        page = browser.new_context(**options).new_page()
+        page.goto(f"http://127.0.0.1:{server.port}/")
+        return page
+
+    yield open_page
+    for context in browser.contexts:
+        context.close()
+
+
+def send(page, text, kind=None):
+    page.fill("#user_input", text)
+    page.click("#send")
+    if kind:
+        expect(page.locator(".exchange").last).to_have_attribute("data-kind", kind)
+
+
+def test_an_answer_with_folded_sources_survives_a_reload_and_can_be_wiped(visit):
+    page, other = visit(), visit()
+    send(page, QUESTION, "answer")
+    expect(page.locator(".department")).to_contain_text(TOPICS[0]["department"])
+    expect(page.locator(".source-origin").first).to_be_hidden()
+    page.click("summary")
+    expect(page.locator(".source-origin").first).to_be_visible()
+    page.reload(), other.reload()
+    expect(page.locator(".answer")).to_have_text(ANSWER)
+    expect(other.locator(".exchange")).to_have_count(0)
+    page.click("#new-chat")
+    assert page.evaluate("localStorage.length") == 0
+
+
+def test_a_reply_streams_stops_and_is_retried(visit):
+    page = visit()
+    page.evaluate(HOLD_THE_STREAM + "0")
+    send(page, QUESTION)
+    page.wait_for_selector("body.held")
+    page.evaluate("release()")
+    expect(page.locator(".answer")).to_contain_text(ANSWER[:5])
+    page.click("#stop")
+    expect(page.locator(".exchange")).to_have_attribute("data-kind", "stopped")
+    assert len(page.locator(".answer").inner_text()) < len(ANSWER)
+    page.reload()
+    page.click(".retry")
+    expect(page.locator(".answer")).to_have_text([ANSWER])
+
+
+def test_an_example_is_answered_and_copied(visit):
+    page = visit(permissions=["clipboard-read", "clipboard-write"])
+    page.locator(".examples button").first.click()
+    expect(page.locator(".exchange")).to_have_attribute("data-kind", "answer")
+    page.click(".copy")
+    expect(page.locator(".copy")).to_have_text("已复制")
+    assert page.evaluate("navigator.clipboard.readText()").startswith(
+        page.locator(".answer").inner_text()
+    )
+
+
+def test_only_a_plain_enter_sends(visit):
+    page = visit()
+    page.fill("#user_input", "感冒")
+    for composing in ({"isComposing": True}, {"keyCode": 229}):  # the second is Safari's
+        page.dispatch_event("#user_input", "keydown", {"key": "Enter", **composing})
+    page.keyboard.press("Shift+Enter")
+    expect(page.locator("#user_input")).to_have_value("感冒\n")
+    expect(page.locator(".exchange")).to_have_count(0)
+    page.keyboard.press("Enter")
+    expect(page.locator(".question-text")).to_have_text("感冒")
+
+
+def test_markup_stays_text(visit):
+    page, markup = visit(), "<img src=x id=injected>"
+    fields = dict.fromkeys(["question", "answer", "origin"], markup)
+    chunk = {
+        "choices": [{"delta": {"content": markup}}],
+        "kind": "answer",
+        "department": markup,
+        "sources": [fields],
+    }
+    page.route(
+        API, lambda route: route.fulfill(body=f"data: {json.dumps(chunk)}\n\ndata: [DONE]\n\n")
+    )
+    send(page, markup, "answer")
+    assert page.locator(".exchange").text_content().count(markup) == 6
+    assert page.locator("#injected").count() == 0
+
+
+@pytest.mark.parametrize("fault", ["lost", "busy"])
+def test_a_failure_keeps_the_typed_text(visit, fault):
+    page = visit()
+    busy = {"status": 503, "json": {"error": {"message": "人太多"}}}
+    page.route(API, lambda route: route.abort() if fault == "lost" else route.fulfill(**busy))
+    send(page, QUESTION)
+    expect(page.locator("#error")).to_contain_text("连不上" if fault == "lost" else "人太多")
+    expect(page.locator("#user_input")).to_have_value(QUESTION)
+
+
+@pytest.mark.parametrize("script", [True, False])
+def test_the_emergency_card_dials_with_or_without_javascript(visit, script):
+    page = visit(java_script_enabled=script)
+    send(page, QUESTION, "answer")
+    send(page, STROKE, "emergency")
+    expect(page.locator(".answer").first).to_have_text(ANSWER)
+    expect(page.locator(".dial:visible")).to_have_attribute("href", "tel:120")
+    expect(page.locator(".dial:visible")).to_be_in_viewport()
+
+
+@pytest.mark.parametrize("script", [True, False])
+def test_under_a_path_prefix(visit, script):
+    page = visit(java_script_enabled=script)
+
+    def proxy(route):
+        url = route.request.url
+        route.fulfill(
+            response=route.fetch(url=url.replace("/clinic/", "/"))
+        ) if "/clinic/" in url else route.abort()
+
+    page.route("**/*", proxy)
+    page.goto(page.url + "clinic/")
+    send(page, QUESTION, "answer")
+    assert ("/clinic/ask" in page.url) != script
+
+
+@pytest.mark.parametrize(("scheme", "width"), [("light", 360), ("dark", 1200)])
+def test_it_fits_and_axe_finds_nothing_serious(visit, scheme, width):
+    page = visit(color_scheme=scheme, viewport={"width": width, "height": 720})
+    found = Axe().run(page).response["violations"]
+    send(page, QUESTION, "answer")
+    page.click("summary")
+    for text, kind in [
+        ("半月板撕裂" + "w" * 90, "unsure"),
+        ("我不想活了", "crisis"),
+        (STROKE, "emergency"),
+    ]:
+        page.click("#new-chat") if kind == "emergency" else None
+        send(page, text, kind)
+        found += Axe().run(page).response["violations"]
+        assert page.evaluate("scroller.scrollWidth") <= width
+    assert [each["id"] for each in found if each["impact"] in ("serious", "critical")] == []
