@@ -111,5 +111,8 @@ def test_a_finished_run_is_never_overwritten_unasked(uneven, unbroken, data):
 
 
 def test_out_of_memory_names_the_flag(uneven, tmp_path, monkeypatch):
-    monkeypatch.setattr(Learner, "update", lambda *_: torch.empty(2**58))
+    def exhausted(*_):
+        raise torch.OutOfMemoryError("CUDA out of memory")
+
+    monkeypatch.setattr(Learner, "update", exhausted)
     assert "lower --batch-size" in refused("train", uneven, "--out", tmp_path, *SMALL)
