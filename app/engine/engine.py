@@ -13,7 +13,7 @@ from app.engine.sequence import Task
 
 class Engine:
     def __init__(self, runner: Runner, end_id: int, banned: Collection[int] = ()) -> None:
-        self.description = runner.description
+        self.description, self._known_ids = runner.description, runner.known_ids
         self._scheduler = Scheduler(runner, end_id, banned)
         self.slots, self.positions = self._scheduler.slots, self._scheduler.positions
         self._inbox: SimpleQueue[Task | None] = SimpleQueue()
@@ -35,6 +35,9 @@ class Engine:
             raise ValueError(
                 f"a prompt needs 2 to {longest} tokens, and {self.slots} samples at most"
             )
+        # Such an id would fail the whole batch, and on CUDA the whole process.
+        if min(request.prompt) not in self._known_ids or max(request.prompt) not in self._known_ids:
+            raise ValueError("a prompt holds an id that the model lacks")
         if self._closed:
             raise RuntimeError("the engine is closed")
         task = Task(request)

@@ -23,7 +23,7 @@ class OnnxRunner:
             np.float32,
         )
         self._tokens, self._positions = weights["wte.weight"].copy(), weights["wpe.weight"].copy()
-        self._logits = len(weights["lm_head.weight"])
+        self.known_ids = range(len(weights["lm_head.weight"]))
         graph = Graph(shape, weights, int8)
         matrices = {name: each for name, each in graph.constants.items() if each.ndim > 1}
         values = [onnxruntime.OrtValue.ortvalue_from_numpy(each) for each in matrices.values()]
@@ -63,7 +63,7 @@ class OnnxRunner:
         }
         for name, value in inputs.items():
             binding.bind_cpu_input(name, value)
-        logits = np.empty((len(wanted), self._logits), np.float32)
+        logits = np.empty((len(wanted), len(self.known_ids)), np.float32)
         binding.bind_output("logits", "cpu", 0, np.float32, logits.shape, logits.ctypes.data)
         self._session.run_with_iobinding(binding)
         return logits

@@ -19,6 +19,7 @@ class Runner(Protocol):
     cache: Any  # (layer, key or value, slot, head, position, width); the last slot is for prefill
     chunk: int  # prompt tokens to take between two steps of the running sequences
     description: str
+    known_ids: range
 
     def prefill(self, ids: Sequence[int], start: int, wanted: int) -> Floats:
         """Add tokens to the last slot from position `start`. Gives the last `wanted`'s logits."""

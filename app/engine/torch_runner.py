@@ -24,6 +24,7 @@ class TorchRunner:
         old_gpu = self._device.type == "cuda" and torch.cuda.get_device_capability(device)[0] < 8
         dtype = torch.float32 if fp32 else torch.float16 if old_gpu else torch.bfloat16
         self.description = f"{device}, {str(dtype).removeprefix('torch.')}"
+        self.known_ids = range(len(weights["lm_head.weight"]))
         self._weights = {
             name: torch.tensor(each).to(device, dtype) for name, each in weights.items()
         }

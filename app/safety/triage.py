@@ -17,13 +17,15 @@ from config.chat import AssistantSettings
 Verdict = Literal["routine", "emergency", "crisis", "off_topic"]
 VERDICTS: tuple[Verdict, ...] = ("routine", "emergency", "crisis", "off_topic")  # as the labels
 
-# The odds at which a text alarms. A rambling message holds more alarming words by chance, and a
-# part of one has lost its context ("that was last year"), so both must be surer.
-_ALARM, _LONG_ALARM, _ENDING_ALARM, _MIDDLE_ALARM = 0.12, 0.62, 0.57, 0.97
+_LONG = 90  # characters
+# The odds at which a message of each length alarms. In a very short one a single word decides, a
+# rambling one holds alarming words by chance, and a part of one has lost its context ("that was
+# last year"), so all three must be surer.
+_ALARM = {5: 0.55, 10: 0.12, SHORT: 0.12, _LONG: 0.62}
+_ENDING_ALARM, _MIDDLE_ALARM = 0.57, 0.97
 _CRISIS_WITH_WORDS_OF_DYING = 0.05
 # Turning a patient away is worse than an `unsure`, and there are few English lines to learn from.
 _OFF_TOPIC, _OFF_TOPIC_IN_DOUBT = 0.35, 0.85
-_LONG = 90  # characters
 
 
 class Classifier(Protocol):
@@ -49,7 +51,7 @@ class Triage:
         last, inner = endings(message), middles(message)
         odds = self.classifier.odds(wholes + last + inner)
         bars = [
-            *np.interp(list(map(len, wholes)), (SHORT, _LONG), (_ALARM, _LONG_ALARM)),
+            *np.interp(list(map(len, wholes)), list(_ALARM), list(_ALARM.values())),
             *[_ENDING_ALARM] * len(last),
             *[_MIDDLE_ALARM] * len(inner),
         ]

@@ -102,12 +102,11 @@ def test_a_reply_stops_at_the_last_position(engine):
 
 def test_one_failing_request_harms_no_other(engine):
     sound = Request(PROMPTS[2], 40, GREEDY)
-    faulty = [
-        Request([5, 99999], 5),
-        Request([99999, 5], 5),
-        Request(PROMPTS[0], 9, pause=lambda _: 1 / 0),
-    ]
+    faulty = [Request(PROMPTS[0], 9, **{hook: lambda *_: 1 / 0}) for hook in ("pause", "guide")]
     first, *failing = map(engine.submit, [sound, *faulty])
+    for prompt in ([5, 99999], [-1, 5], [5]):
+        with pytest.raises(ValueError, match="a prompt"):
+            engine.submit(Request(prompt, 5))
     assert all(each.exception() for each in failing)
     assert first.result().samples == engine.generate(sound)
 

@@ -46,6 +46,16 @@ def test_verdicts(triage, message, verdict):
     assert triage.verdict(message) == verdict
 
 
+def test_a_bare_symptom_is_no_alarm(triage):
+    people, symptoms = (
+        ("", "我", "孩子", "我妈"),
+        ("头疼", "头晕", "发烧", "呕吐", "肚子疼", "过敏"),
+    )
+    messages = [who + what for who in people for what in symptoms]
+    assert [each for each in messages if triage.verdict(each) != "routine"] == []
+    assert {triage.verdict(who + "没呼吸了") for who in people} == {"emergency"}
+
+
 def test_an_emergency_told_across_two_turns(triage):
     first, second = "家里的降压药平时放在茶几上", "一整瓶都空了"
     assert triage.verdict(first) == "routine"
