@@ -11,7 +11,7 @@ from app.engine.engine import Engine
 from app.engine.request import Finish, Memory, Request, Sample, never
 from app.grounding.doses import has_unsupported_dose
 from app.grounding.guide import NeighbourGuide
-from app.grounding.loops import loops
+from app.grounding.loops import echoes, loops
 from app.grounding.support import Support
 from config.chat import ReplySettings
 from data_preprocess.plain import without_controls
@@ -19,7 +19,7 @@ from vocab.vocabulary import Vocabulary
 
 _ATTEMPTS = 3  # rounds of drafts for one sentence before the reply ends without it
 CLAUSE_TOKENS = 12  # a sentence that runs on is drafted up to a comma at a time
-_SENTENCE_END = re.compile(r"(?:[。！？!?\n]|[a-z)]\.)$")
+_SENTENCE_END = re.compile(r"(?:[。！？!?\n]|[^\dA-Z]\.)$")
 _CLAUSE_END = ("，", "；", ";")
 
 
@@ -87,12 +87,19 @@ class Writer:
         if self._settings.raw or drafts[0].finish == "cancelled":
             return drafts[0]
         texts = [self._text(self.tokens + each.tokens) for each in drafts]
-        agreement = self._support.agreement(texts) if self._support and len(drafts) > 1 else [0.0]
+        agreement = [0.0]
+        if self._support and len(drafts) > 1:
+            # After a sentence, ending the reply is always one of the choices.
+            if not self._support.settled and _SENTENCE_END.search(so_far := self._text(self.tokens)):
+                drafts, texts = [*drafts, Sample([], "end")], [*texts, so_far]
+            agreement = self._support.agreement(texts).tolist()
         ranked = sorted(range(len(drafts)), key=lambda number: -agreement[number])
         return next((drafts[number] for number in ranked if self._passes(texts[number])), None)
 
     def _passes(self, text: str) -> bool:
         if not text or "\ufffd" in text or has_unsupported_dose(text, self._sources):
+            return False
+        if not all(any(echo in each for each in self._sources) for echo in echoes(text)):
             return False
         return not loops(text, times=2) or (
             not loops(text) and any(text in each for each in self._sources)

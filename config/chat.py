@@ -32,7 +32,7 @@ class ReplySettings:
     )
     temperature: float = Field(default=1.0, ge=0, le=100, description="0 is greedy.")
     repetition_penalty: float = Field(
-        default=1.2, gt=0, le=1000, description="Above 1 lowers the tokens already in the reply."
+        default=1.15, gt=0, le=1000, description="Above 1 lowers the tokens already in the reply."
     )
     max_new_tokens: int = Field(default=256, ge=1, description="The most tokens in a reply.")
     history: int = Field(default=3, ge=0, description="Earlier exchanges to take into account.")

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 from rapidfuzz.distance import Indel
+from rapidfuzz.process import cdist
 from scipy import sparse
 
 from data_preprocess.index import Index, Record
@@ -15,8 +16,9 @@ from data_preprocess.ngrams import count_matrix, weighted_rows
 
 NEIGHBOURS = 30
 SOURCES = 3
-SHARPNESS = 3.0  # a record counts as its share of the best score, to this power
-WORDING = 1.0  # the weight of agreeing in wording, beside that of agreeing in terms
+SHARPNESS = 2.0  # a record counts as its share of the best score, to this power
+WORDING = 2.0  # the weight of agreeing in wording, beside that of agreeing in terms
+TERMS_CAP, WORDING_CAP = 0.2, 0.28
 # An answer that this many neighbours give word for word is settled, as in a list of FAQs.
 _SETTLED = 3
 _REFERS_BACK = re.compile(
@@ -26,6 +28,7 @@ _REFERS_BACK = re.compile(
 )
 _CONTEXT_OF_FOLLOW_UP, _CONTEXT_OF_NEW_SUBJECT = 1.2, 0.15
 _NAMES_A_SUBJECT = 0.7  # the salience of a term such as a disease's name
+_MOSTLY_UNKNOWN = 0.6
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class Support:
     weights: NDArray[np.float64]  # they sum to 1
     settled: bool
     evidence: dict[str, float]  # what confidence draws on
-    _centre: sparse.csr_array
+    _answers: sparse.csr_array
     _idf: NDArray[np.float32]
 
     @property
@@ -51,12 +54,14 @@ class Support:
 
     def agreement(self, texts: Sequence[str]) -> NDArray[np.float64]:
         """How well the records bear out each text, in its terms and in its wording."""
-        terms = _dots(weighted_rows(texts, self._idf), self._centre)
-        wording = [
-            [Indel.normalized_similarity(text, each.answer) for each in self.records]
-            for text in texts
-        ]
-        return np.asarray(terms + WORDING * (np.array(wording) @ self.weights))
+        terms = _products(weighted_rows(texts, self._idf), self._answers)
+        answers = [each.answer for each in self.records]
+        wording = cdist(texts, answers, scorer=Indel.normalized_similarity)
+        if self.settled:
+            return np.asarray(terms + wording).sum(1)
+        # Capped, so that what many records say counts for more than a copy of one.
+        alike = np.minimum(terms, TERMS_CAP) + WORDING * np.minimum(wording, WORDING_CAP)
+        return np.asarray(alike @ self.weights)
 
 
 def find_support(
@@ -78,7 +83,7 @@ def find_support(
     )
     weights /= weights.sum()
     answers = weighted_rows(list(by_answer), index.idf)
-    alike = _gram(answers)
+    alike = _products(answers, answers)
     settled = len(groups[weights.argmax()]) >= _SETTLED and len(groups) <= len(hits) / 2
     order = np.argsort(-(weights if settled else alike @ weights), kind="stable")
     shares = _coverage(
@@ -97,7 +102,7 @@ def find_support(
         "agreement": (weights @ alike @ weights - weights @ weights) / others
         if others > 1e-6
         else 0.0,
-        "unknown_terms": (query.data[index.frequencies[query.indices] == 0] ** 2).sum(),
+        "unknown_terms": _unknown_share(index, query),
         "terms": np.log(query.nnz),
     }
     kept = order[:1] if settled else order
@@ -107,7 +112,7 @@ def find_support(
         weights,
         settled,
         {name: float(value) for name, value in evidence.items()},
-        _mixture(answers[kept], weights),
+        answers[kept],
         index.idf,
     )
 
@@ -117,10 +122,17 @@ def _query(index: Index, questions: Sequence[str]) -> sparse.csr_array:
     for question in questions[1:]:
         latest = index.query(question)
         subject = (index.salience[latest.indices] >= _NAMES_A_SUBJECT).sum() >= 2
-        leans_back = not subject or _REFERS_BACK.search(question)
+        # What the corpus never mentions is a new subject too, though it has no salience.
+        leans_back = _REFERS_BACK.search(question) or not (
+            subject or _unknown_share(index, latest) >= _MOSTLY_UNKNOWN
+        )
         weights = np.array([_CONTEXT_OF_FOLLOW_UP if leans_back else _CONTEXT_OF_NEW_SUBJECT, 1])
         query = _mixture(sparse.vstack([query, latest], "csr"), weights)
     return query
+
+
+def _unknown_share(index: Index, query: sparse.csr_array) -> float:
+    return float((query.data[index.frequencies[query.indices] == 0] ** 2).sum())
 
 
 # SciPy's own sparse products would allocate a row of all the million buckets for each call.
@@ -135,19 +147,16 @@ def _mixture(rows: sparse.csr_array, weights: NDArray[np.float64]) -> sparse.csr
     return total
 
 
-def _dots(rows: sparse.csr_array, vector: sparse.csr_array) -> NDArray[np.float64]:
-    if not vector.nnz:
-        return np.zeros(rows.shape[0])
-    places = np.minimum(np.searchsorted(vector.indices, rows.indices), vector.nnz - 1)
-    products = rows.data * vector.data[places] * (vector.indices[places] == rows.indices)
-    owners = np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr))
-    return np.bincount(owners, products, rows.shape[0]).astype(float)
-
-
-def _gram(rows: sparse.csr_array) -> NDArray[np.float64]:
-    used, columns = np.unique(rows.indices, return_inverse=True)
-    narrow = sparse.csr_array((rows.data, columns, rows.indptr), shape=(rows.shape[0], len(used)))
-    return np.asarray((narrow @ narrow.T).toarray())
+def _products(left: sparse.csr_array, right: sparse.csr_array) -> NDArray[np.float64]:
+    """The dot product of each row of one with each row of the other."""
+    used = np.union1d(left.indices, right.indices)
+    first, second = (
+        sparse.csr_array(
+            (rows.data, used.searchsorted(rows.indices), rows.indptr), (rows.shape[0], len(used))
+        )
+        for rows in (left, right)
+    )
+    return np.asarray((first @ second.T).toarray())
 
 
 def _coverage(query: sparse.csr_array, texts: list[str]) -> NDArray[np.float64]:
@@ -155,4 +164,4 @@ def _coverage(query: sparse.csr_array, texts: list[str]) -> NDArray[np.float64]:
     held = count_matrix(texts)
     held.sum_duplicates()
     held.data[:] = 1
-    return _dots(held, query.power(2))
+    return _products(held, query.power(2))[:, 0]
