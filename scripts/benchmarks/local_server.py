@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass
 from http.client import HTTPConnection, HTTPResponse
 from pathlib import Path
@@ -43,11 +43,16 @@ def chunks_of(response: HTTPResponse) -> Iterator[dict[str, Any]]:
     return (json.loads(line[6:]) for line in response if line.startswith(b"data: {"))
 
 
+def local_server(model: Path, *flags: object) -> AbstractContextManager[LocalServer]:
+    return serving(
+        start_command("serve", model, "--port", 0, *flags, stderr=subprocess.PIPE, encoding="utf-8")
+    )
+
+
 @contextmanager
-def local_server(model: Path, *flags: object) -> Iterator[LocalServer]:
-    with start_command(
-        "serve", model, "--port", 0, *flags, stderr=subprocess.PIPE, encoding="utf-8"
-    ) as process:
+def serving(process: "subprocess.Popen[str]") -> Iterator[LocalServer]:
+    """Wait for a server to name its address on its piped standard error, and stop it afterwards."""
+    with process:
         try:
             said = ""
             while not (address := re.search(r"127\.0\.0\.1:(\d+)/", said)):

@@ -6,7 +6,7 @@ import pytest
 
 from app.assistant import Assistant
 from app.grounding.doses import has_unsupported_dose
-from app.grounding.loops import loops
+from app.grounding.loops import echoes, loops
 from app.reply import Exchange
 from config.chat import AssistantSettings, ReplySettings
 from config.errors import UserError
@@ -42,6 +42,7 @@ def test_a_follow_up_retrieves_with_its_context_and_a_new_subject_without(assist
     anything = replace(SEEDED, min_confidence=0)
     assert assistant.reply("那要注意什么呢", history, anything).answer == TOPICS[3]["answer"]
     assert assistant.reply(QUESTION, history, anything).answer == ANSWER
+    assert assistant.reply("膝盖半月板撕裂需要手术吗", [Exchange(QUESTION, ANSWER)]).kind == "unsure"
 
 
 def test_history_is_fed_only_to_a_model_that_saw_some(assistant, monkeypatch):
@@ -150,3 +151,8 @@ def test_what_is_no_unsupported_dose(text):
 def test_loops():
     assert loops("多喝水，多喝水，多喝水，") and loops("痛" * 9)
     assert not loops(ANSWER) and not loops("白细胞1000000个")
+
+
+def test_echoes():
+    assert echoes("要补钙钙钙，检查和检查。，") == ["钙钙钙", "检查和检查", "。，"]
+    assert echoes("慢慢就好了，100mg") == []

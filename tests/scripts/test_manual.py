@@ -1,0 +1,76 @@
+"""The commands that the manual gives."""
+
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import click
+import pytest
+
+from scripts.benchmarks.local_server import serving
+from scripts.cli import xiaoyi
+from tests.commands import succeeds
+from tests.corpora import QUESTION, TOPICS
+
+ROOT = Path(__file__).parents[2]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+COMMAND = Path(sys.executable).with_name("xiaoyi")
+
+
+def commands_in(page):
+    lines = re.findall(r"^xiaoyi (.+)", page.read_text("utf-8"), re.MULTILINE)
+    return [shlex.split(line, comments=True) for line in lines]
+
+
+def ask_a_server(*words):
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    process = subprocess.Popen(
+        [COMMAND, *words, "--port", "0"], stderr=subprocess.PIPE, encoding="utf-8", env=ascii_only
+    )
+    body = {"messages": [{"role": "user", "content": QUESTION}]}
+    with serving(process) as server, server.post(body) as response:
+        return json.load(response)
+
+
+@pytest.fixture
+def users_folder(tmp_path, monkeypatch):
+    for name in ("config.py", "app.py"):
+        (tmp_path / name).write_text("raise SystemExit('this file belongs to the user')")
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def test_the_readmes_commands_run(users_folder):
+    rows = [f'"{ask}","{each["answer"]}"' for each in TOPICS for ask in each["questions"]]
+    Path("corpus.csv").write_text("\n".join(["问题,回答", *rows]), encoding="gb18030")
+    *steps, last = commands_in(ROOT / "README.md")
+    for words in steps:
+        shorter = ["--max-steps", 10, "--width", 32] if words[0] == "train" else []
+        assert succeeds(*words, *shorter, stdin=QUESTION).strip()
+    assert last[0] == "serve" and ask_a_server(*last)["sources"][0]["origin"] == "corpus.csv:2"
+
+
+def test_the_demo_trains_once(users_folder):
+    assert ask_a_server("demo", "--epochs", "1")["sources"][0]["answer"] == TOPICS[0]["answer"]
+    written = (log := Path("xiaoyi-demo/run/train.log")).stat().st_mtime_ns
+    assert ask_a_server("demo")["kind"] == "answer"
+    assert log.stat().st_mtime_ns == written
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_commands_parse_and_links_lead_somewhere(page):
+    for words in commands_in(page):
+        command = xiaoyi
+        while isinstance(command, click.Group):
+            command = command.commands[words.pop(0)]
+        command.make_context("xiaoyi", words)
+    for file, anchor in re.findall(r"\]\(([\w./]*)(?:#([\w-]+))?\)", page.read_text("utf-8")):
+        target = page.parent / (file or page.name)
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.+)", target.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [each.lower().replace(" ", "-") for each in headings]
