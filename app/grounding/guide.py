@@ -13,7 +13,7 @@ MATCH_GAIN = 2.0  # how many times more a place counts for each further token th
 HALF_TRUST = 0.3  # the weight of matching places at which they get half of their largest share
 LARGEST_SHARE = 0.4
 _SETTLED_SHARE = 0.98
-RESET = True
+_STOPS = "。！？."
 
 
 class NeighbourGuide:
@@ -28,14 +28,14 @@ class NeighbourGuide:
         self._weights[np.isin(following, vocabulary.unspoken_ids)] = 0
         self._following = following
         self._settled = support.settled
-        self._stops = {ids[0] for ids in map(vocabulary.encode, "。！？.") if len(ids) == 1}
+        self._stops = {ids[0] for ids in map(vocabulary.encode, _STOPS) if len(ids) == 1}
         self._share = _SETTLED_SHARE if support.settled else LARGEST_SHARE
         self._half_trust = 0.0 if support.settled else HALF_TRUST
 
     def __call__(self, reply: Sequence[int], odds: Floats) -> None:
         recent = [self._end, *reply[-LONGEST_MATCH:]][-LONGEST_MATCH:]
         # A new sentence may come from any of the answers, not only from the last one's.
-        if not self._settled and RESET:
+        if not self._settled:
             ends = [place for place, token in enumerate(recent) if token in self._stops]
             recent = recent[max(ends, default=0) :]
         places = (self._ids == recent[-1]).nonzero()[0]
