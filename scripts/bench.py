@@ -17,7 +17,7 @@ device_option = click.option(
 
 @click.group("bench")
 def main() -> None:
-    """Measure speed and memory on this machine."""
+    """Measure speed, memory and the demo on this machine."""
 
 
 @main.command(cls=Command)
@@ -71,6 +71,15 @@ def load(model: Path, requests: int, clients: int) -> None:
     from scripts.benchmarks.load import measure
 
     _print(measure(model, requests, clients))
+
+
+@main.command(cls=Command)
+@click.argument("model", type=PATH)
+def demo(model: Path) -> None:
+    """Ask the demo's MODEL questions that it never saw."""
+    from scripts.benchmarks.demo import measure
+
+    _print(measure(model))
 
 
 def _scratch() -> Path:
