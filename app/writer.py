@@ -7,6 +7,8 @@ import re
 import secrets
 from collections.abc import Callable, Iterator, Sequence
 
+import numpy as np
+
 from app.engine.engine import Engine
 from app.engine.request import Finish, Memory, Request, Sample, never
 from app.grounding.doses import has_unsupported_dose
@@ -87,13 +89,17 @@ class Writer:
         if self._settings.raw or drafts[0].finish == "cancelled":
             return drafts[0]
         texts = [self._text(self.tokens + each.tokens) for each in drafts]
-        agreement = [0.0]
-        if self._support and len(drafts) > 1:
+        ranked = [0]
+        if (support := self._support) and len(drafts) > 1:
             # After a sentence, ending the reply is always one of the choices.
-            if not self._support.settled and _SENTENCE_END.search(so_far := self._text(self.tokens)):
+            so_far = self._text(self.tokens)
+            if not support.settled and _SENTENCE_END.search(so_far):
                 drafts, texts = [*drafts, Sample([], "end")], [*texts, so_far]
-            agreement = self._support.agreement(texts).tolist()
-        ranked = sorted(range(len(drafts)), key=lambda number: -agreement[number])
+            breaks_off = [
+                each.finish == "end" and not (_SENTENCE_END.search(text) or support.ends_like(text))
+                for each, text in zip(drafts, texts, strict=True)
+            ]
+            ranked = np.lexsort([-support.agreement(texts), breaks_off]).tolist()
         return next((drafts[number] for number in ranked if self._passes(texts[number])), None)
 
     def _passes(self, text: str) -> bool:

@@ -22,7 +22,7 @@ class ReplySettings:
     """What may differ from one reply to the next."""
 
     top_k: int = Field(
-        default=4, ge=0, description="Sample among the K likeliest tokens; 1 is greedy, 0 is all."
+        default=6, ge=0, description="Sample among the K likeliest tokens; 1 is greedy, 0 is all."
     )
     top_p: float = Field(
         default=1.0,
@@ -38,7 +38,7 @@ class ReplySettings:
     history: int = Field(default=3, ge=0, description="Earlier exchanges to take into account.")
     seed: int | None = Field(default=None, ge=0, description="The same seed gives the same reply.")
     candidates: int = Field(
-        default=8,
+        default=16,
         ge=1,
         le=64,
         description="Drafts of each sentence; the sources choose among them.",
@@ -66,7 +66,7 @@ class AssistantSettings:
     threads: int | None = Field(
         default=None, ge=1, le=1024, description="CPU threads. [default: a core each, 8 at most]"
     )
-    slots: int = Field(default=32, ge=1, le=1024, description="Sequences decoded together.")
+    slots: int = Field(default=64, ge=1, le=1024, description="Sequences decoded together.")
     vocab: str | None = Field(
         default=None, description="The vocab.txt of a checkpoint that has no tokenizer."
     )

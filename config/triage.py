@@ -19,8 +19,8 @@ class TriageSettings:
     layers: int = Field(
         default=8, ge=1, description="The encoder's first layers to keep; fewer are faster."
     )
-    frozen: int = Field(default=4, ge=0, description="Of those, the first to leave as they are.")
-    epochs: int = Field(default=2, ge=1, description="The encoder's passes over the lines.")
+    frozen: int = Field(default=5, ge=0, description="Of those, the first to leave as they are.")
+    epochs: int = Field(default=1, ge=1, description="The encoder's passes over the lines.")
     batch_size: int = Field(default=32, ge=1, description="Lines in an update of the encoder.")
     lr: float = Field(default=1e-4, gt=0, description="The encoder's peak learning rate.")
     device: str = Field(default="auto", pattern=DEVICE, description="auto, cpu, cuda or cuda:N.")

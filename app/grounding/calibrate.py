@@ -9,7 +9,7 @@ from app.checkpoint import Checkpoint
 from app.engine.engine import Engine
 from app.evaluation.topic import on_topic
 from app.grounding.confidence import Calibration, evidence_for
-from app.grounding.support import find_support
+from app.grounding.support import SOURCES, find_support
 from config import files
 from data_preprocess.dialogue import read_dialogues
 from data_preprocess.index import Index
@@ -74,7 +74,12 @@ def _cases(
     if len(found) < _FEWEST_QUESTIONS:
         return [], []
     questions, references, supports = zip(*found, strict=True)
-    rightness = on_topic(questions, [each.records[0].answer for each in supports], references)
+    # A reply draws on several records, and their mean is a steadier label than the first alone.
+    shown = (
+        [each.sources[place % len(each.sources)].answer for each in supports]
+        for place in range(SOURCES)
+    )
+    rightness = np.mean([on_topic(questions, each, references) for each in shown], 0)
     real, hidden = [], []
     for (question, reference, support), right in zip(found, rightness, strict=True):
         if support.settled:

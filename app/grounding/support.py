@@ -18,7 +18,7 @@ NEIGHBOURS = 30
 SOURCES = 3
 SHARPNESS = 2.0  # a record counts as its share of the best score, to this power
 WORDING = 2.0  # the weight of agreeing in wording, beside that of agreeing in terms
-TERMS_CAP, WORDING_CAP = 0.2, 0.28
+TERMS_CAP, WORDING_CAP = 0.25, 0.28
 # An answer that this many neighbours give word for word is settled, as in a list of FAQs.
 _SETTLED = 3
 _REFERS_BACK = re.compile(
@@ -29,6 +29,7 @@ _REFERS_BACK = re.compile(
 _CONTEXT_OF_FOLLOW_UP, _CONTEXT_OF_NEW_SUBJECT = 1.2, 0.15
 _NAMES_A_SUBJECT = 0.7  # the salience of a term such as a disease's name
 _MOSTLY_UNKNOWN = 0.6
+_ENDING = 3  # characters
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,9 @@ class Support:
             if record.department:
                 votes[record.department] += weight
         return votes.most_common(1)[0][0] if votes else None
+
+    def ends_like(self, text: str) -> bool:
+        return text.endswith(tuple(each.answer[-_ENDING:] for each in self.records))
 
     def agreement(self, texts: Sequence[str]) -> NDArray[np.float64]:
         """How well the records bear out each text, in its terms and in its wording."""
@@ -102,6 +106,7 @@ def find_support(
         "agreement": (weights @ alike @ weights - weights @ weights) / others
         if others > 1e-6
         else 0.0,
+        "further_agreement": weights @ _alike_beyond(query, answers) @ weights,
         "unknown_terms": _unknown_share(index, query),
         "terms": np.log(query.nnz),
     }
@@ -129,6 +134,15 @@ def _query(index: Index, questions: Sequence[str]) -> sparse.csr_array:
         weights = np.array([_CONTEXT_OF_FOLLOW_UP if leans_back else _CONTEXT_OF_NEW_SUBJECT, 1])
         query = _mixture(sparse.vstack([query, latest], "csr"), weights)
     return query
+
+
+def _alike_beyond(query: sparse.csr_array, answers: sparse.csr_array) -> NDArray[np.float64]:
+    """How alike each two answers are in the terms that the question did not give them."""
+    rest = answers.copy()
+    rest.data[np.isin(rest.indices, query.indices)] = 0
+    alike = np.minimum(_products(rest, rest), TERMS_CAP)
+    np.fill_diagonal(alike, 0)
+    return alike
 
 
 def _unknown_share(index: Index, query: sparse.csr_array) -> float:

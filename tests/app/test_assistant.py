@@ -42,7 +42,9 @@ def test_a_follow_up_retrieves_with_its_context_and_a_new_subject_without(assist
     anything = replace(SEEDED, min_confidence=0)
     assert assistant.reply("那要注意什么呢", history, anything).answer == TOPICS[3]["answer"]
     assert assistant.reply(QUESTION, history, anything).answer == ANSWER
-    assert assistant.reply("膝盖半月板撕裂需要手术吗", [Exchange(QUESTION, ANSWER)]).kind == "unsure"
+    assert (
+        assistant.reply("膝盖半月板撕裂需要手术吗", [Exchange(QUESTION, ANSWER)]).kind == "unsure"
+    )
 
 
 def test_history_is_fed_only_to_a_model_that_saw_some(assistant, monkeypatch):
