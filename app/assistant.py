@@ -144,6 +144,8 @@ class Assistant:
         )
         if confidence < threshold or (support is None and threshold > 0):
             return Reply(question, text("unsure"), "unsure", notices, confidence=confidence), None
+        if support and settings.quote:
+            support = support.lead_alone()
         department, sources = (support.department, support.sources) if support else (None, [])
         return Reply(question, "", "answer", notices, department, sources, confidence), support
 

@@ -20,6 +20,7 @@ from data_preprocess.plain import without_controls
 from vocab.vocabulary import Vocabulary
 
 _ATTEMPTS = 3  # rounds of drafts for one sentence before the reply ends without it
+_SETTLED_DRAFTS = 4
 CLAUSE_TOKENS = 12  # a sentence that runs on is drafted up to a comma at a time
 _SENTENCE_END = re.compile(r"(?:[。！？!?\n]|[^\dA-Z]\.)$")
 _CLAUSE_END = ("，", "；", ";")
@@ -45,6 +46,8 @@ class Writer:
         self._sources = [each.answer for each in support.sources] if support else []
         greedy = settings.top_k == 1 or settings.temperature == 0
         self._drafts = 1 if greedy or support is None else min(settings.candidates, engine.slots)
+        if support and support.settled:  # the drafts would be all but the same
+            self._drafts = min(self._drafts, _SETTLED_DRAFTS)
         self._attempts = 1 if greedy else _ATTEMPTS
         self._seed = secrets.randbits(64) if settings.seed is None else settings.seed
         self._memory: Memory = None

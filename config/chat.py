@@ -43,6 +43,9 @@ class ReplySettings:
         le=64,
         description="Drafts of each sentence; the sources choose among them.",
     )
+    quote: bool = Field(
+        default=False, description="Keep to the words of the one record that the others agree with."
+    )
     min_confidence: float | None = Field(
         default=None,
         ge=0,

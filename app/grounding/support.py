@@ -53,6 +53,12 @@ class Support:
                 votes[record.department] += weight
         return votes.most_common(1)[0][0] if votes else None
 
+    def lead_alone(self) -> "Support":
+        """The first record's answer, taken as settled."""
+        return Support(
+            self.records[:1], np.ones(1), True, self.evidence, self._answers[:1], self._idf
+        )
+
     def ends_like(self, text: str) -> bool:
         return text.endswith(tuple(each.answer[-_ENDING:] for each in self.records))
 
@@ -110,16 +116,15 @@ def find_support(
         "unknown_terms": _unknown_share(index, query),
         "terms": np.log(query.nnz),
     }
-    kept = order[:1] if settled else order
-    weights = weights[kept] / weights[kept].sum()
-    return Support(
-        [groups[each][0][0] for each in kept],
-        weights,
-        settled,
+    support = Support(
+        [groups[each][0][0] for each in order],
+        weights[order],
+        False,
         {name: float(value) for name, value in evidence.items()},
-        answers[kept],
+        answers[order],
         index.idf,
     )
+    return support.lead_alone() if settled else support
 
 
 def _query(index: Index, questions: Sequence[str]) -> sparse.csr_array:

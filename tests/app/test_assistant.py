@@ -1,3 +1,4 @@
+import json
 import shutil
 from contextlib import closing
 from dataclasses import replace
@@ -10,6 +11,7 @@ from app.grounding.loops import echoes, loops
 from app.reply import Exchange
 from config.chat import AssistantSettings, ReplySettings
 from config.errors import UserError
+from data_preprocess.index import Record, build_index
 from tests.commands import succeeds
 from tests.corpora import ANSWER, QUESTION, STROKE, TOPICS, read_lines, write_pairs
 
@@ -115,6 +117,16 @@ def test_a_dose_that_the_model_learned_is_shown_only_with_its_source(tmp_path):
     assert dose in succeeds("ask", run, QUESTION, "--raw", "--top-k", 1)
     said = succeeds("ask", run, QUESTION, "--top-k", 1)
     assert "先休息一下。" in said and "毫克" not in said
+
+
+def test_quoting_keeps_to_one_of_several_records(run, tmp_path):
+    mixed = shutil.copytree(run / "best", tmp_path / "m", ignore=shutil.ignore_patterns("index"))
+    answers = [each["answer"] for each in TOPICS[:3]]
+    build_index([Record(QUESTION, each, "", "a:1") for each in answers], mixed / "index")
+    flags = ["--json", "--min-confidence", 0, "--seed", 0]
+    assert len(json.loads(succeeds("ask", mixed, QUESTION, *flags))["sources"]) == 3
+    reply = json.loads(succeeds("ask", mixed, QUESTION, *flags, "--quote"))
+    assert [each["answer"] for each in reply["sources"]] == [reply["answer"]]
 
 
 SOURCES = ["发烧可以吃布洛芬，每次200毫克。口服左氧氟沙星0.5g。"]
