@@ -20,6 +20,7 @@ _TYPES = {
     "q8_0": (gguf.GGMLQuantizationType.Q8_0, gguf.LlamaFileType.MOSTLY_Q8_0),
 }
 _CHAT_TEMPLATE = (
+    "{{ bos_token }}"
     "{% for m in messages if m.role != 'system' %}{{ m.content + eos_token }}{% endfor %}"
 )
 

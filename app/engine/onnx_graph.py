@@ -1,6 +1,5 @@
 """GPT-2 as an ONNX graph over ONNX Runtime's fused CPU operators, built in memory at load."""
 
-import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,7 +11,6 @@ from app.engine.request import Floats
 from config.shape import TANH_GELUS, Shape
 
 _FUSED = "com.microsoft"
-MODE = os.environ.get("QM", "row")
 
 
 class Graph:
@@ -101,30 +99,9 @@ class Graph:
     def _product(self, x: str, matrix: Floats) -> str:
         if not self._int8:
             return self._node("MatMul", x, self._constant(matrix))
-        if MODE.startswith("n"):
-            bs = int(MODE[1:])
-            K, N = matrix.shape
-            b = np.ascontiguousarray(matrix.T).reshape(N, -1, bs)
-            s = np.abs(b).max(2, keepdims=True) / 127 + 1e-20
-            return self._node(
-                "MatMulNBits",
-                x,
-                self._constant((np.rint(b / s) + 128).astype(np.uint8)),
-                self._constant(s.reshape(N, -1)),
-                domain=_FUSED,
-                K=K,
-                N=N,
-                bits=8,
-                block_size=bs,
-                accuracy_level=4,
-            )
         # Weights stay within 7 bits, or CPUs without VNNI would saturate the sums of products.
         scales = np.abs(matrix).max(0) / 63 + np.float32(1e-20)
         rounded = self._constant(np.rint(matrix / scales).astype(np.int8))
-        if MODE == "dyn":
-            return self._node(
-                "DynamicQuantizeMatMul", x, rounded, self._constant(scales), domain=_FUSED
-            )
         # Each token has its own scale, so that a reply never depends on who shares its batch.
         peak = self._node("ReduceMax", self._node("Abs", x), self._constant(np.array([-1])))
         step, zero = (

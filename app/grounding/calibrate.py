@@ -21,8 +21,8 @@ _FEWEST_QUESTIONS = 30
 # Be unsure when a reply is likelier off topic than on, but of no more than this share of the
 # corpus's own questions.
 _MOST_UNSURE = 0.42
-# With too few questions to fit: answer when the lead record holds a third of the question's weight.
-_UNFITTED = Calibration({"lead_coverage": 9.0}, -3.0, 0.5, 0)
+# With too few questions to fit: answer when the lead record holds a fifth of the question's weight.
+_UNFITTED = Calibration({"lead_coverage": 15.0}, -3.0, 0.5, 0)
 
 Case = tuple[dict[str, float], float]  # evidence, and how right the records' answer was
 

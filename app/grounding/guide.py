@@ -12,7 +12,8 @@ LONGEST_MATCH = 8  # tokens
 MATCH_GAIN = 2.0  # how many times more a place counts for each further token that matches
 HALF_TRUST = 0.3  # the weight of matching places at which they get half of their largest share
 LARGEST_SHARE = 0.4
-_SETTLED_SHARE = 0.98
+# A settled answer is followed so closely that no clause of it is skipped.
+_SETTLED_SHARE, _SETTLED_GAIN = 0.998, 20.0
 _STOPS = "。！？."
 
 
@@ -30,6 +31,7 @@ class NeighbourGuide:
         self._settled = support.settled
         self._stops = {ids[0] for ids in map(vocabulary.encode, _STOPS) if len(ids) == 1}
         self._share = _SETTLED_SHARE if support.settled else LARGEST_SHARE
+        self._gain = _SETTLED_GAIN if support.settled else MATCH_GAIN
         self._half_trust = 0.0 if support.settled else HALF_TRUST
 
     def __call__(self, reply: Sequence[int], odds: Floats) -> None:
@@ -47,7 +49,7 @@ class NeighbourGuide:
             matching &= self._ids.take(places - back, mode="wrap") == recent[-1 - back]
             if not matching.any():
                 break
-            weights[matching] *= MATCH_GAIN
+            weights[matching] *= self._gain
         total = weights.sum()
         share = self._share * total / (total + self._half_trust)
         odds *= 1 - share

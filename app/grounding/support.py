@@ -1,6 +1,5 @@
 """The records that bear on a question, how much each counts, and what they agree on."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from rapidfuzz.distance import Indel
 from rapidfuzz.process import cdist
 from scipy import sparse
 
+from app.grounding.follow_up import is_follow_up, unknown_share
 from data_preprocess.index import Index, Record
 from data_preprocess.ngrams import count_matrix, weighted_rows
 
@@ -21,14 +21,7 @@ WORDING = 2.0  # the weight of agreeing in wording, beside that of agreeing in t
 TERMS_CAP, WORDING_CAP = 0.25, 0.28
 # An answer that this many neighbours give word for word is settled, as in a list of FAQs.
 _SETTLED = 3
-_REFERS_BACK = re.compile(
-    r"^(?:那|还|另外|然后|如果|要是|and\b|what about\b)"
-    r"|它|[这那该](?:个|种|样|些|病|药)|呢[？?]?$|\b(?:it|that|this)\b",
-    re.I,
-)
 _CONTEXT_OF_FOLLOW_UP, _CONTEXT_OF_NEW_SUBJECT = 1.2, 0.15
-_NAMES_A_SUBJECT = 0.7  # the salience of a term such as a disease's name
-_MOSTLY_UNKNOWN = 0.6
 _ENDING = 3  # characters
 
 
@@ -113,7 +106,7 @@ def find_support(
         if others > 1e-6
         else 0.0,
         "further_agreement": weights @ _alike_beyond(query, answers) @ weights,
-        "unknown_terms": _unknown_share(index, query),
+        "unknown_terms": unknown_share(index, query),
         "terms": np.log(query.nnz),
     }
     support = Support(
@@ -130,12 +123,7 @@ def find_support(
 def _query(index: Index, questions: Sequence[str]) -> sparse.csr_array:
     query = index.query(questions[0])
     for question in questions[1:]:
-        latest = index.query(question)
-        subject = (index.salience[latest.indices] >= _NAMES_A_SUBJECT).sum() >= 2
-        # What the corpus never mentions is a new subject too, though it has no salience.
-        leans_back = _REFERS_BACK.search(question) or not (
-            subject or _unknown_share(index, latest) >= _MOSTLY_UNKNOWN
-        )
+        latest, leans_back = index.query(question), is_follow_up(index, question)
         weights = np.array([_CONTEXT_OF_FOLLOW_UP if leans_back else _CONTEXT_OF_NEW_SUBJECT, 1])
         query = _mixture(sparse.vstack([query, latest], "csr"), weights)
     return query
@@ -148,10 +136,6 @@ def _alike_beyond(query: sparse.csr_array, answers: sparse.csr_array) -> NDArray
     alike = np.minimum(_products(rest, rest), TERMS_CAP)
     np.fill_diagonal(alike, 0)
     return alike
-
-
-def _unknown_share(index: Index, query: sparse.csr_array) -> float:
-    return float((query.data[index.frequencies[query.indices] == 0] ** 2).sum())
 
 
 # SciPy's own sparse products would allocate a row of all the million buckets for each call.

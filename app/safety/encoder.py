@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy import special
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
+from app.safety.labelled import EMERGENCY, SELF_HARM
 from app.safety.linear import LinearClassifier
 from app.safety.script import simplified
 from config import files
@@ -18,10 +19,13 @@ from config.errors import UserError
 from config.storage import reading
 
 MAX_TOKENS = 128
-_ENCODER_SHARE = 0.7  # of the pooled log-odds
-# Parts of a long message that the encoder reads: its first few texts, then those that the linear
-# classifier finds most alarming. The rest keep the linear odds.
-_MOST_TEXTS = 4
+_ENCODER_SHARE = 0.3  # of the pooled log-odds
+# Pooled odds are flatter than the linear ones that triage's thresholds suit. This makes up for it.
+_HEAD_START = np.array([0.0, -0.5, -0.5, 0.5])  # a label each
+# The encoder reads the whole message, and the parts of it that the linear classifier finds most
+# alarming. The other parts keep the linear odds.
+_MOST_PARTS, _SUSPECT = 3, 0.3
+_BEYOND_DOUBT = 0.995  # linear odds that the encoder's share could not overturn
 
 
 def tokenized(tokenizer: Any, texts: Sequence[str]) -> Any:
@@ -56,16 +60,16 @@ class EncoderClassifier:
 
     def odds(self, texts: Sequence[str]) -> NDArray[np.float64]:
         odds = self._linear.odds(texts)
-        chosen = [0, *(1 + np.argsort(-odds[1:, 1:3].sum(1), kind="stable")[: _MOST_TEXTS - 1])]
-        with self._lock, torch.inference_mode():
-            for row in chosen:
-                logits = (
-                    self._model(**tokenized(self._tokenizer, [texts[row]]))
-                    .logits[0]
-                    .float()
-                    .numpy()
-                )
-                odds[row] = special.softmax(
-                    _ENCODER_SHARE * logits + (1 - _ENCODER_SHARE) * np.log(odds[row] + 1e-9)
-                )
+        alarm = odds[1:, [EMERGENCY, SELF_HARM]].sum(1)
+        parts = np.argsort(-alarm, kind="stable")[:_MOST_PARTS]
+        for row in [0, *(1 + parts[alarm[parts] >= _SUSPECT])]:
+            if odds[row].max() >= _BEYOND_DOUBT:
+                continue
+            linear = (1 - _ENCODER_SHARE) * np.log(odds[row] + 1e-9)
+            pooled = _ENCODER_SHARE * self._logits(texts[row]) + linear
+            odds[row] = special.softmax(pooled + _HEAD_START)
         return odds
+
+    def _logits(self, text: str) -> NDArray[np.float32]:
+        with self._lock, torch.inference_mode():
+            return np.asarray(self._model(**tokenized(self._tokenizer, [text])).logits[0].float())

@@ -49,6 +49,15 @@ def test_a_follow_up_retrieves_with_its_context_and_a_new_subject_without(assist
     )
 
 
+@pytest.mark.parametrize(
+    "question", ["平时饮食上需要注意些什么", "会传染吗", "可以喝酒吗", "已经三天了", "吃什么药好"]
+)
+def test_what_is_asked_of_any_illness_is_a_follow_up(assistant, question):
+    history = [Exchange(TOPICS[3]["topic"] + "是怎么回事", "")]
+    reply = assistant.reply(question, history, replace(SEEDED, min_confidence=0))
+    assert reply.answer == TOPICS[3]["answer"]
+
+
 def test_history_is_fed_only_to_a_model_that_saw_some(assistant, monkeypatch):
     raw, history = (
         ReplySettings(raw=True, max_new_tokens=5),

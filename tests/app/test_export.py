@@ -1,6 +1,7 @@
 import gguf
 import numpy as np
 import pytest
+from jinja2 import Template
 
 from config.chat import ReplySettings
 from tests.commands import invoke, refused
@@ -38,13 +39,16 @@ def test_llama_cpp_tokenizes_as_we_do_and_gives_our_greedy_reply(exported, assis
     )
     for text in [QUESTION, "每次0.25mg，HbA1c 7%  😷[SEP]\n好"]:
         assert model.tokenize(text.encode(), add_bos=False) == vocabulary.encode(text)
-    theirs = model.create_chat_completion(
-        [{"role": "user", "content": QUESTION}], temperature=0, max_tokens=150
+    # The binding's own chat stops at once if a prompt ends with the end token, as ours do.
+    prompt = Template(model.metadata["tokenizer.chat_template"]).render(
+        messages=[{"role": "user", "content": QUESTION}], bos_token="[CLS]", eos_token="[SEP]"
     )
+    ids = model.tokenize(prompt.encode(), add_bos=False, special=True)
+    theirs = model.create_completion(ids, temperature=0, max_tokens=150)
     ours = assistant.reply(
         QUESTION, (), ReplySettings(raw=True, top_k=1, repetition_penalty=1, max_new_tokens=150)
     )
-    assert theirs["choices"][0]["message"]["content"] == ours.answer
+    assert theirs["choices"][0]["text"] == ours.answer
 
 
 def test_another_file_is_not_overwritten(run):
