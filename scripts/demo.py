@@ -26,7 +26,7 @@ from scripts.options import PATH
 @click.option(
     "--epochs",
     type=click.IntRange(1),
-    default=8,
+    default=5,
     show_default=True,
     help="Passes over the starter corpus.",
 )
