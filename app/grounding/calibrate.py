@@ -19,8 +19,9 @@ log = logging.getLogger("xiaoyi")
 _MOST_QUESTIONS = 600
 _FEWEST_QUESTIONS = 30
 # Be unsure when a reply is likelier off topic than on, but of no more than this share of the
-# corpus's own questions.
+# corpus's own questions. A list of FAQs has no such cap: another entry's answer is plainly wrong.
 _MOST_UNSURE = 0.42
+_FAQ_SHARE = 0.25  # of the questions, whose own answer is found settled
 # With too few questions to fit: answer when the lead record holds a fifth of the question's weight.
 _UNFITTED = Calibration({"lead_coverage": 15.0}, -3.0, 0.5, 0)
 
@@ -57,7 +58,8 @@ def _fit(checkpoint: Checkpoint, index: Index, engine: Engine) -> Calibration:
     fitted = LogisticRegression(C=0.3).fit(np.tile((table - mean) / spread, (2, 1)), labels, shares)
     weights = fitted.coef_[0] / spread
     confidences = fitted.predict_proba((table[: len(real)] - mean) / spread)[:, 1]
-    threshold = min(0.5, float(np.quantile(confidences, _MOST_UNSURE)))
+    faqs = len(hidden) >= _FAQ_SHARE * len(real)
+    threshold = 0.5 if faqs else min(0.5, float(np.quantile(confidences, _MOST_UNSURE)))
     bias = float(fitted.intercept_[0] - weights @ mean)
     return Calibration(dict(zip(names, weights.tolist(), strict=True)), bias, threshold, len(real))
 

@@ -56,6 +56,7 @@ def test_the_readmes_commands_run(users_folder):
 
 def test_the_demo_trains_once(users_folder):
     assert ask_a_server("demo", "--epochs", "1")["sources"][0]["answer"] == TOPICS[0]["answer"]
+    assert json.loads(Path("xiaoyi-demo/run/best/calibration.json").read_text())["threshold"] == 0.5
     written = (log := Path("xiaoyi-demo/run/train.log")).stat().st_mtime_ns
     assert ask_a_server("demo")["kind"] == "answer"
     assert log.stat().st_mtime_ns == written
