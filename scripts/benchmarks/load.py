@@ -6,6 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from http.client import HTTPException
 from pathlib import Path
 from typing import Any
@@ -23,7 +24,8 @@ _MALFORMED = (
     b'{"messages": [1]}',
     b'{"messages": [{"role": "user", "content": 5}]}',
 )
-_SOUND = {"right reply", "left early", "refused with 400", "busy"}
+_SOUND = {"right reply", "left early", "refused with 400"}
+_TRIES, _PAUSE = 60, 2  # seconds, as Retry-After says
 
 
 def measure(model: Path, requests: int, clients: int) -> Iterator[str]:
@@ -36,21 +38,34 @@ def measure(model: Path, requests: int, clients: int) -> Iterator[str]:
         }
         for seed, topic in enumerate(starter_topics()[:_QUESTIONS])
     ]
-    with local_server(model, "--min-confidence", 0) as server, ThreadPoolExecutor(clients) as pool:
+    flags = ("--min-confidence", 0, "--candidates", 2)
+    with local_server(model, *flags) as server, ThreadPoolExecutor(clients) as pool:
         expected = [_reply(server, body) for body in bodies]
         outcomes: Counter[str] = Counter()
         memory, start = [], time.perf_counter()
-        for outcome in pool.map(
-            lambda number: _visit(server, bodies, expected, number), range(requests)
-        ):
+        refusals = 0
+        for outcome, tries in pool.map(partial(_insist, server, bodies, expected), range(requests)):
             outcomes[outcome] += 1
+            refusals += tries
             if outcomes.total() % max(1, requests // 10) == 0:
                 memory.append(f"{server.megabytes():.0f}")
         yield f"{requests:,} requests from {clients} clients in {time.perf_counter() - start:.0f} s"
     yield from (f"{count:>7,} {outcome}" for outcome, count in outcomes.most_common())
+    yield f"{refusals:,} times a client was told 503, and came back"
     yield f"the worker's MiB after each tenth: {' '.join(memory)}"
     if faults := sorted(outcomes.keys() - _SOUND):
         raise UserError(f"the load test failed: {', '.join(faults)}")
+
+
+def _insist(
+    server: LocalServer, bodies: list[dict[str, Any]], expected: list[str], number: int
+) -> tuple[str, int]:
+    """A request's outcome, and how often the server was too busy for it."""
+    for tries in range(_TRIES):
+        if (outcome := _visit(server, bodies, expected, number)) != "busy":
+            return outcome, tries
+        time.sleep(_PAUSE)
+    return "always busy", _TRIES
 
 
 def _visit(
