@@ -8,4 +8,5 @@ ruff check .
 ruff format --check .
 mypy
 lint-imports
-pytest "$@"
+# Two workers of one thread each: most of the time goes on starting processes.
+OMP_NUM_THREADS=1 pytest -n 2 --dist loadfile "$@"
