@@ -7,8 +7,6 @@ import re
 import secrets
 from collections.abc import Callable, Iterator, Sequence
 
-import numpy as np
-
 from app.engine.engine import Engine
 from app.engine.request import Finish, Memory, Request, Sample, never
 from app.grounding.doses import has_unsupported_dose
@@ -102,7 +100,8 @@ class Writer:
                 each.finish == "end" and not (_SENTENCE_END.search(text) or support.ends_like(text))
                 for each, text in zip(drafts, texts, strict=True)
             ]
-            ranked = np.lexsort([-support.agreement(texts), breaks_off]).tolist()
+            agreement = support.agreement(texts)
+            ranked = sorted(range(len(drafts)), key=lambda at: (breaks_off[at], -agreement[at]))
         return next((drafts[number] for number in ranked if self._passes(texts[number])), None)
 
     def _passes(self, text: str) -> bool:

@@ -16,7 +16,8 @@ install() { # the extras, such as [test]
             pins=(-r "$root/requirements.txt")
         fi
         echo "installing into $venv" >&2
-        pip install --quiet --disable-pip-version-check ${pins[@]+"${pins[@]}"} -e "$root$1"
+        # Compiling every module of torch and the rest would double the wait.
+        pip install --no-compile --quiet --disable-pip-version-check ${pins[@]+"${pins[@]}"} -e "$root$1"
         touch "$stamp"
     fi
 }
