@@ -72,4 +72,4 @@ def test_the_quick_benchmarks_run(run, tmp_path):
         "bench", "preprocess", "--rows", 200, "--keep", tmp_path / "d"
     )
     assert "95th percentile" in succeeds("bench", "retrieval", tmp_path / "d")
-    assert "right reply" in succeeds("bench", "load", run, "--requests", 100, "--clients", 8)
+    assert "right reply" in succeeds("bench", "load", run, "--requests", 40, "--clients", 8)

@@ -11,6 +11,7 @@ from pathlib import Path
 import click
 import pytest
 
+from data_preprocess.starter import preprocess_starter
 from scripts.benchmarks.local_server import serving
 from scripts.cli import xiaoyi
 from tests.commands import succeeds
@@ -55,6 +56,11 @@ def test_the_readmes_commands_run(users_folder):
 
 
 def test_the_demo_trains_once(users_folder):
+    # A narrow model, begun here, for the demo to finish: its own would take minutes.
+    preprocess_starter(Path("xiaoyi-demo/data"))
+    small = ["--width", 16, "--heads", 1, "--layers", 1, "--init", "random", "--evaluations", 1]
+    succeeds("train", "xiaoyi-demo/data", "--out", "xiaoyi-demo/run", "--max-steps", 2, *small)
+    Path("xiaoyi-demo/run/best/calibration.json").unlink()
     assert ask_a_server("demo", "--epochs", "1")["sources"][0]["answer"] == TOPICS[0]["answer"]
     assert json.loads(Path("xiaoyi-demo/run/best/calibration.json").read_text())["threshold"] == 0.5
     written = (log := Path("xiaoyi-demo/run/train.log")).stat().st_mtime_ns
