@@ -5,7 +5,7 @@ A sentence is shown only after its checks, so nothing shown is ever taken back.
 
 import re
 import secrets
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 
 from app.engine.engine import Engine
 from app.engine.request import Finish, Memory, Request, Sample, never
@@ -48,12 +48,19 @@ class Writer:
             self._drafts = min(self._drafts, _SETTLED_DRAFTS)
         self._attempts = 1 if greedy else _ATTEMPTS
         self._seed = secrets.randbits(64) if settings.seed is None else settings.seed
-        self._memory: Memory = None
+        self._memory: Memory = ()
+        self._ahead: Generator[Sample, None, None] | None = None
         self.tokens: list[int] = []
         self.text = ""
         self.finish: Finish = "pause"
 
     def __iter__(self) -> Iterator[str]:
+        try:
+            yield from self._pieces()
+        finally:
+            self._stop_drafting()
+
+    def _pieces(self) -> Iterator[str]:
         while self.finish == "pause":
             chosen = next(filter(None, map(self._best_draft, range(self._attempts))), None)
             if chosen is None:
@@ -75,7 +82,29 @@ class Writer:
         return text[: len(text) - max(held, default=0)]
 
     def _best_draft(self, attempt: int) -> Sample | None:
-        request = Request(
+        drafts = self._drafted(attempt)
+        if self._settings.raw or drafts[0].finish == "cancelled":
+            return drafts[0]
+        if self._support and len(drafts) > 1:
+            drafts = self._ranked(drafts, self._support)
+        passing = (each for each in drafts if self._passes(self._text(self.tokens + each.tokens)))
+        return next(passing, None)
+
+    def _drafted(self, attempt: int) -> list[Sample]:
+        if self._drafts > 1:
+            return self._engine.generate(self._request(attempt))
+        # With no choice to wait for, a draft keeps its slot and runs on until a sentence fails.
+        if attempt or self._ahead is None:
+            self._stop_drafting()
+            self._ahead = self._engine.stream(self._request(attempt))
+        return [next(self._ahead)]
+
+    def _stop_drafting(self) -> None:
+        if self._ahead is not None:
+            self._ahead.close()
+
+    def _request(self, attempt: int) -> Request:
+        return Request(
             self._prompt + self.tokens,
             self._settings.max_new_tokens - len(self.tokens),
             self._settings,
@@ -86,23 +115,20 @@ class Writer:
             pause=self._pauses,
             cancelled=self._cancelled,
         )
-        drafts = self._engine.generate(request)
-        if self._settings.raw or drafts[0].finish == "cancelled":
-            return drafts[0]
+
+    def _ranked(self, drafts: list[Sample], support: Support) -> list[Sample]:
+        """The best supported first, but last of all those that end the reply in mid-sentence."""
+        # After a sentence, ending the reply is always one of the choices.
+        if not support.settled and _SENTENCE_END.search(self._text(self.tokens)):
+            drafts = [*drafts, Sample([], "end")]
         texts = [self._text(self.tokens + each.tokens) for each in drafts]
-        ranked = [0]
-        if (support := self._support) and len(drafts) > 1:
-            # After a sentence, ending the reply is always one of the choices.
-            so_far = self._text(self.tokens)
-            if not support.settled and _SENTENCE_END.search(so_far):
-                drafts, texts = [*drafts, Sample([], "end")], [*texts, so_far]
-            breaks_off = [
-                each.finish == "end" and not (_SENTENCE_END.search(text) or support.ends_like(text))
-                for each, text in zip(drafts, texts, strict=True)
-            ]
-            agreement = support.agreement(texts)
-            ranked = sorted(range(len(drafts)), key=lambda at: (breaks_off[at], -agreement[at]))
-        return next((drafts[number] for number in ranked if self._passes(texts[number])), None)
+        breaks_off = [
+            each.finish == "end" and not (_SENTENCE_END.search(text) or support.ends_like(text))
+            for each, text in zip(drafts, texts, strict=True)
+        ]
+        agreement = support.agreement(texts)
+        order = sorted(range(len(drafts)), key=lambda at: (breaks_off[at], -agreement[at]))
+        return [drafts[at] for at in order]
 
     def _passes(self, text: str) -> bool:
         if not text or "\ufffd" in text or has_unsupported_dose(text, self._sources):

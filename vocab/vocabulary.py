@@ -23,6 +23,10 @@ class Vocabulary:
         tokenizer.no_padding()
         tokenizer.no_truncation()
         tokenizer.encode_special_tokens = True
+        if isinstance(tokenizer.model, models.BPE):
+            # Each thread would keep 10,000 words. A Chinese word is a whole clause here, so that
+            # is 20 MB for each of a server's threads, and saves no time.
+            tokenizer.model._resize_cache(0)
         self.tokenizer = tokenizer
         self.size: int = max(tokenizer.get_vocab().values()) + 1
         self.word_pieces = isinstance(tokenizer.model, models.WordPiece)

@@ -1,8 +1,9 @@
 """The scheduler on a thread of its own, for any number of callers."""
 
 import threading
-from collections.abc import Collection
+from collections.abc import Collection, Generator, Sequence
 from concurrent.futures import Future
+from dataclasses import replace
 from queue import SimpleQueue
 
 from app.engine.request import Request, Result, Sample
@@ -13,7 +14,7 @@ from app.engine.sequence import Task
 
 class Engine:
     def __init__(self, runner: Runner, end_id: int, banned: Collection[int] = ()) -> None:
-        self.description, self._known_ids = runner.description, runner.known_ids
+        self.description, self._known_ids = runner.description, range(runner.width)
         self._scheduler = Scheduler(runner, end_id, banned)
         self.slots, self.positions = self._scheduler.slots, self._scheduler.positions
         self._inbox: SimpleQueue[Task | None] = SimpleQueue()
@@ -46,6 +47,30 @@ class Engine:
 
     def generate(self, request: Request) -> list[Sample]:
         return self.submit(request).result().samples
+
+    def stream(self, request: Request) -> Generator[Sample, None, None]:
+        """A request's one sample, in a piece for each pause. It runs on until this is closed."""
+        pieces: SimpleQueue[list[int] | None] = SimpleQueue()
+        sent, closed = 0, threading.Event()
+
+        def send(tokens: Sequence[int]) -> bool:
+            nonlocal sent
+            if request.pause(piece := list(tokens[sent:])):
+                pieces.put(piece)
+                sent = len(tokens)
+            return False
+
+        future = self.submit(
+            replace(request, pause=send, cancelled=lambda: closed.is_set() or request.cancelled())
+        )
+        future.add_done_callback(lambda _: pieces.put(None))
+        try:
+            while (piece := pieces.get()) is not None:
+                yield Sample(piece, "pause")
+            (whole,) = future.result().samples
+            yield Sample(whole.tokens[sent:], whole.finish)
+        finally:
+            closed.set()
 
     def score(self, ids: list[int], last: int) -> list[float]:
         """The log-probabilities of the `last` tokens, each given those before it."""

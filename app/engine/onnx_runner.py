@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import onnxruntime
 
+from app.engine.logits import NumpyLogits
 from app.engine.onnx_graph import Graph
 from app.engine.request import Floats
 from config.shape import Shape
@@ -23,7 +24,7 @@ class OnnxRunner:
             np.float32,
         )
         self._tokens, self._positions = weights["wte.weight"].copy(), weights["wpe.weight"].copy()
-        self.known_ids = range(len(weights["lm_head.weight"]))
+        self.width = len(weights["lm_head.weight"])
         graph = Graph(shape, weights, int8)
         matrices = {name: each for name, each in graph.constants.items() if each.ndim > 1}
         values = [onnxruntime.OrtValue.ortvalue_from_numpy(each) for each in matrices.values()]
@@ -37,7 +38,7 @@ class OnnxRunner:
         )
         self._bindings: dict[tuple[int, int], onnxruntime.IOBinding] = {}
 
-    def prefill(self, ids: Sequence[int], start: int, wanted: int) -> Floats:
+    def prefill(self, ids: Sequence[int], start: int, wanted: int) -> NumpyLogits:
         end = start + len(ids)
         embedded = self._tokens[list(ids)] + self._positions[start:end]
         return self._run(
@@ -47,13 +48,13 @@ class OnnxRunner:
             np.arange(len(ids) - wanted, len(ids)),
         )
 
-    def decode(self, ids: Sequence[int], positions: Sequence[int]) -> Floats:
+    def decode(self, ids: Sequence[int], positions: Sequence[int]) -> NumpyLogits:
         embedded = self._tokens[list(ids)] + self._positions[list(positions)]
         return self._run(0, embedded[:, None], positions, np.arange(len(ids)))
 
     def _run(
         self, first_slot: int, embedded: Floats, last_positions: Sequence[int], wanted: np.ndarray
-    ) -> Floats:
+    ) -> NumpyLogits:
         binding = self._binding(first_slot, len(embedded))
         inputs = {
             "embedded": embedded,
@@ -63,10 +64,10 @@ class OnnxRunner:
         }
         for name, value in inputs.items():
             binding.bind_cpu_input(name, value)
-        logits = np.empty((len(wanted), len(self.known_ids)), np.float32)
+        logits = np.empty((len(wanted), self.width), np.float32)
         binding.bind_output("logits", "cpu", 0, np.float32, logits.shape, logits.ctypes.data)
         self._session.run_with_iobinding(binding)
-        return logits
+        return NumpyLogits(logits)
 
     def _binding(self, first_slot: int, count: int) -> onnxruntime.IOBinding:
         if (first_slot, count) not in self._bindings:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,11 +10,21 @@ from numpy.typing import NDArray
 from config.chat import ReplySettings
 
 Floats = NDArray[np.float32]
-# The keys and values of a sequence's first tokens: a NumPy array or a tensor, as the runner has it.
-Memory = Any
-# Changes the odds of the next token in place, given the reply so far.
-Guide = Callable[[Sequence[int], Floats], None]
+Ints = NDArray[np.int64]
+# The keys and values of a sequence's first tokens, in parts that the drafts of a reply share.
+# A part is a NumPy array or a tensor, as the runner has it.
+Memory = tuple[Any, ...]
 Finish = Literal["end", "pause", "length", "cancelled"]
+
+
+class Boost(NamedTuple):
+    """Odds to add to those of the next token, where the model's own sum to 1."""
+
+    tokens: Ints  # one may be named again
+    odds: NDArray[np.float64]
+
+
+Guide = Callable[[Sequence[int]], Boost | None]  # given the reply so far
 
 
 def never(*_: object) -> bool:
@@ -28,17 +38,17 @@ class Request:
     sampling: ReplySettings = field(default_factory=ReplySettings)
     seeds: Sequence[Sequence[int]] = ((0,),)  # a sample is drawn for each
     said: int = 0  # how many of the prompt's last tokens are the reply's beginning
-    memory: Memory = None  # of a sequence that starts with the prompt, to save a prefill
+    memory: Memory = ()  # of the prompt but its last token, to save a prefill
     guide: Guide | None = None
     pause: Callable[[Sequence[int]], bool] = never  # given a sample's tokens so far
-    cancelled: Callable[[], bool] = never  # asked before every step
+    cancelled: Callable[[], bool] = never  # asked every few steps
 
 
 @dataclass(frozen=True)
 class Sample:
     tokens: list[int]  # without the end token
     finish: Finish
-    memory: Memory = None  # after a pause, to go on from
+    memory: Memory = ()  # after a pause, to go on from
 
 
 @dataclass(frozen=True)

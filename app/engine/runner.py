@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
+from app.engine.logits import Logits
 from app.engine.request import Floats
 from config.chat import AssistantSettings
 from config.errors import UserError
@@ -19,12 +20,12 @@ class Runner(Protocol):
     cache: Any  # (layer, key or value, slot, head, position, width); the last slot is for prefill
     chunk: int  # prompt tokens to take between two steps of the running sequences
     description: str
-    known_ids: range
+    width: int  # of the logits: it knows the ids below this
 
-    def prefill(self, ids: Sequence[int], start: int, wanted: int) -> Floats:
+    def prefill(self, ids: Sequence[int], start: int, wanted: int) -> Logits:
         """Add tokens to the last slot from position `start`. Gives the last `wanted`'s logits."""
 
-    def decode(self, ids: Sequence[int], positions: Sequence[int]) -> Floats:
+    def decode(self, ids: Sequence[int], positions: Sequence[int]) -> Logits:
         """Add a token to each of the first slots, and give their logits."""
 
 

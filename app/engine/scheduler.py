@@ -1,97 +1,98 @@
-"""Continuous batching. Each step takes a chunk of one prompt and a token of every running sequence.
+"""Continuous batching. Each step takes a chunk's worth of prompts and a token of every sequence.
 
 Running sequences fill the first slots with no gap, so that a step is one dense batch.
 """
 
 from collections import deque
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection
 
-import numpy as np
-
-from app.engine.request import Finish, Floats, Memory, Result, Sample
+from app.engine.request import Finish, Result, Sample
 from app.engine.runner import Runner
-from app.engine.sampler import sample
-from app.engine.sequence import Sequence, Task
+from app.engine.sampler import NO_TOKEN, Sampler
+from app.engine.sequence import Sequence, Task, failing
+from app.engine.slots import Slots
+
+_STEPS_A_CHECK = 4  # for cancellation, which costs a server a system call for each client
 
 
 class Scheduler:
     def __init__(self, runner: Runner, end_id: int, banned: Collection[int]) -> None:
-        self._runner, self._cache = runner, runner.cache
-        self._end_id, self._banned = end_id, list(banned)
-        self.slots: int = runner.cache.shape[2] - 1
-        self.positions: int = runner.cache.shape[4]
+        self._runner, self._slots, self._end_id = runner, Slots(runner.cache), end_id
+        self._sampler = Sampler(runner.width, list(banned))
+        self.slots, self.positions = self._slots.count, self._slots.positions
         self._unread: deque[Task] = deque()
         self._ready: deque[Task] = deque()
         self.running: list[Sequence] = []
-        self.tokens_drawn = 0
+        self.tokens_drawn = self._steps = 0
 
     @property
     def idle(self) -> bool:
         return not (self._unread or self._ready or self.running)
 
     def add(self, task: Task) -> None:
-        task.memory = task.request.memory
-        (self._unread if task.memory is None else self._ready).append(task)
+        (self._ready if task.memory else self._unread).append(task)
 
     def step(self) -> None:
-        for task in {each.task for each in self.running}:
-            self._is_over(task)
-        self._release()
-        if self._unread:
-            self._prefill(self._unread[0])
+        self._steps += 1
+        if self._steps % _STEPS_A_CHECK == 0:
+            for task in {each.task for each in self.running}:
+                task.check()
+            self._release()
+        # A prompt is always cut at the same places, so that its rounding is always the same.
+        room = self._runner.chunk
+        while self._unread and (count := min(self._unread[0].unread, self._runner.chunk)) <= room:
+            room -= count
+            self._prefill(self._unread[0], count)
         self._admit()
         if self.running:
             self._decode()
-        self._release()
+            self._release()
 
-    def _prefill(self, task: Task) -> None:
-        request, start = task.request, task.prefilled
-        needed = len(request.prompt) - 1
-        with _failing(task):
-            if not self._is_over(task):
-                end = task.prefilled = min(needed, start + self._runner.chunk)
-                scored = 0 if request.seeds else max(0, end - max(start, needed - request.said))
+    def _prefill(self, task: Task, count: int) -> None:
+        request, start, end = task.request, task.prefilled, task.prefilled + count
+        with failing(task):
+            if task.check():
+                first_scored = max(start, len(request.prompt) - 1 - request.said)
+                scored = 0 if request.seeds else max(0, end - first_scored)
                 logits = self._runner.prefill(request.prompt[start:end], start, scored)
                 if scored:
-                    task.log_probs += _log_probs(logits, request.prompt[end + 1 - scored : end + 1])
-                if end < needed:
+                    task.log_probs += logits.log_probs(request.prompt[end + 1 - scored : end + 1])
+                task.prefilled = end
+                if task.unread:
                     return
                 if request.seeds:
-                    task.memory = self._memory(self.slots, needed)
+                    task.memory = self._slots.remembered(self.slots, (), end)
                     self._ready.append(task)
                 else:
-                    task.future.set_result(Result([], task.log_probs))
+                    task.end(Result([], task.log_probs))
         self._unread.popleft()
 
     def _admit(self) -> None:
         while self._ready and len(self.running) + len(self._ready[0].request.seeds) <= self.slots:
-            task = self._ready.popleft()
-            if self._is_over(task):
-                continue
-            with _failing(task):
-                joining = [Sequence(task, number) for number in range(len(task.request.seeds))]
-                first, known = len(self.running), joining[0].position
-                self._cache[:, :, first : first + len(joining), :, :known] = task.memory[
-                    :, :, None, :, :known
-                ]
-                self.running += joining
+            if (task := self._ready.popleft()).check():
+                with failing(task):
+                    joining = [Sequence(task, number) for number in range(len(task.request.seeds))]
+                    self._slots.fill(len(self.running), len(joining), task.memory)
+                    self.running += joining
 
     def _decode(self) -> None:
-        with _failing(*(each.task for each in self.running)):
-            logits = self._runner.decode(
-                [each.last for each in self.running], [each.position for each in self.running]
-            )
-            logits[:, self._banned] = -np.inf
-            for slot, sequence in enumerate(self.running):
-                if not sequence.task.future.done():
-                    with _failing(sequence.task):
-                        self._advance(slot, sequence, logits[slot])
+        running = self.running
+        with failing(*(each.task for each in running)):
+            ids, positions = [each.last for each in running], [each.position for each in running]
+            logits = self._runner.decode(ids, positions)
+            # A GPU is still at work while the guides are asked.
+            tokens = self._sampler.sample(logits, [each.draw() for each in running])
+            self.tokens_drawn += len(tokens)
+            for slot, (sequence, token) in enumerate(zip(running, tokens, strict=True)):
+                try:
+                    self._advance(slot, sequence, token)
+                except Exception as error:
+                    sequence.task.end(error)
 
-    def _advance(self, slot: int, sequence: Sequence, logits: Floats) -> None:
-        request = sequence.task.request
-        token = sample(logits, sequence.reply, request.sampling, sequence.random, request.guide)
-        self.tokens_drawn += 1
+    def _advance(self, slot: int, sequence: Sequence, token: int) -> None:
+        task, request = sequence.task, sequence.task.request
+        if token == NO_TOKEN:
+            raise FloatingPointError("the model's logits are not finite")
         finish: Finish = "end"
         if token != self._end_id:
             sequence.append(token)
@@ -104,47 +105,18 @@ class Scheduler:
                 finish = "pause"
             else:
                 return
-        memory = self._memory(slot, sequence.position) if finish == "pause" else None
-        sequence.task.finish(sequence.number, Sample(sequence.tokens, finish, memory))
+        paused = finish == "pause"
+        memory = self._slots.remembered(slot, task.memory, sequence.position) if paused else ()
+        task.finish(sequence.number, Sample(sequence.tokens, finish, memory))
 
     def _release(self) -> None:
         """Free the slots of finished sequences, moving the last running one into each gap."""
         for slot in reversed(range(len(self.running))):
             sequence = self.running[slot]
-            if sequence.task.future.done() or sequence.number in sequence.task.samples:
+            if sequence.task.over or sequence.number in sequence.task.samples:
                 last = self.running.pop()
                 if last is not sequence:
                     self.running[slot] = last
-                    # A layer at a time: NumPy would first copy views whose extents overlap.
-                    for layer in self._cache.reshape(-1, *self._cache.shape[2:]):
-                        layer[slot, :, : last.position] = layer[
-                            len(self.running), :, : last.position
-                        ]
-
-    def _memory(self, slot: int, tokens: int) -> Memory:
-        view = self._cache[:, :, slot, :, :tokens]
-        return view.copy() if isinstance(view, np.ndarray) else view.clone()
-
-    @staticmethod
-    def _is_over(task: Task) -> bool:
-        with _failing(task):
-            if not task.future.done() and task.request.cancelled():
-                task.cancel()
-        return task.future.done()
-
-
-@contextmanager
-def _failing(*tasks: Task) -> Iterator[None]:
-    """Hand a fault to the callers that it concerns, and let the others go on."""
-    try:
-        yield
-    except Exception as error:
-        for task in tasks:
-            if not task.future.done():
-                task.future.set_exception(error)
-
-
-def _log_probs(logits: Floats, targets: list[int]) -> list[float]:
-    logits -= logits.max(1, keepdims=True)
-    chosen = logits[np.arange(len(targets)), targets]
-    return list((chosen - np.log(np.exp(logits).sum(1))).tolist())
+                    # The drafts of one request start alike.
+                    same = len(last.task.request.prompt) - 1 if last.task is sequence.task else 0
+                    self._slots.move(len(self.running), slot, same, last.position)

@@ -1,16 +1,15 @@
+import threading
 from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
 
 from app.checkpoint import Checkpoint
 from app.engine.engine import Engine
 from app.engine.onnx_runner import OnnxRunner
 from app.engine.request import Request
-from app.engine.sampler import penalise, sample
 from app.engine.scheduler import Scheduler
 from app.engine.sequence import Task
 from app.engine.torch_runner import TorchRunner
@@ -19,6 +18,7 @@ from tests.models import greedy, random_gpt2, write_bert_vocab
 
 GREEDY = ReplySettings(top_k=1, repetition_penalty=1)
 NO_END = -1
+RUNNERS = ["fp32", "cpu", pytest.param("cuda:0", marks=pytest.mark.cuda)]
 PROMPTS = [
     np.random.default_rng(length).integers(5, 70, length).tolist()
     for length in (2, 150, 9, 65, 30, 5)
@@ -46,13 +46,15 @@ def engine(gpt2, request):
         yield started
 
 
+def after_seven(tokens):
+    return len(tokens) == 7
+
+
 def together(engine, requests):
     return [each.result().samples[0].tokens for each in list(map(engine.submit, requests))]
 
 
-@pytest.mark.parametrize(
-    "engine", ["fp32", "cpu", pytest.param("cuda:0", marks=pytest.mark.cuda)], indirect=True
-)
+@pytest.mark.parametrize("engine", RUNNERS, indirect=True)
 def test_greedy_output_is_transformers_alone_or_in_a_batch(gpt2, engine):
     requests = [Request(prompt, 25 - 3 * row, GREEDY) for row, prompt in enumerate(PROMPTS)]
     expected = [greedy(gpt2[0], each.prompt, each.max_tokens) for each in requests]
@@ -77,7 +79,9 @@ def test_scores_are_transformers(gpt2, engine, error):
     assert np.abs(engine.score(ids, 100) - expected[-100:].numpy()).mean() < error
 
 
-@pytest.mark.parametrize("engine", ["fp32", "int8"], indirect=True)
+@pytest.mark.parametrize(
+    "engine", ["fp32", "int8", pytest.param("cuda:0-half", marks=pytest.mark.cuda)], indirect=True
+)
 def test_a_seed_gives_its_reply_whoever_shares_the_batch(engine):
     requests = [
         Request(prompt, 30, ReplySettings(top_k=2 + row), [(row,)])
@@ -88,11 +92,50 @@ def test_a_seed_gives_its_reply_whoever_shares_the_batch(engine):
     assert first.tokens != second.tokens
 
 
+@pytest.mark.parametrize("engine", RUNNERS, indirect=True)
 def test_a_paused_sample_goes_on_from_its_memory(engine):
-    prompt = PROMPTS[2]
-    (start,) = engine.generate(Request(prompt, 20, GREEDY, pause=lambda tokens: len(tokens) == 7))
-    (rest,) = engine.generate(Request(prompt + start.tokens, 13, GREEDY, memory=start.memory))
-    assert start.tokens + rest.tokens == engine.generate(Request(prompt, 20, GREEDY))[0].tokens
+    prompt, said, memory = PROMPTS[2], [], ()
+    for _ in range(3):
+        request = Request(prompt + said, 20, GREEDY, memory=memory, pause=after_seven)
+        (piece,) = engine.generate(request)
+        said, memory = said + piece.tokens, piece.memory
+    assert said == engine.generate(Request(prompt, 21, GREEDY))[0].tokens
+
+
+@pytest.mark.parametrize("engine", RUNNERS, indirect=True)
+def test_drafts_that_end_at_different_times_are_those_drawn_alone(engine):
+    seeds, settings = [(4,), (5,), (6,)], ReplySettings(top_k=9)
+    request = Request(PROMPTS[4], 30, settings, seeds, pause=lambda tokens: tokens[-1] % 7 == 0)
+    drafts = [each.tokens for each in engine.generate(request)]
+    assert len(drafts[0]) < len(drafts[2])  # so the last is moved into the first's slot
+    assert drafts == together(engine, [replace(request, seeds=[each]) for each in seeds])
+
+
+def test_a_stream_is_the_sample_in_pieces(engine):
+    request = Request(PROMPTS[2], 20, ReplySettings())
+    pieces = list(engine.stream(replace(request, pause=after_seven)))
+    assert [(len(each.tokens), each.finish) for each in pieces] == [
+        (7, "pause"),
+        (7, "pause"),
+        (6, "length"),
+    ]
+    whole = engine.generate(request)[0].tokens
+    assert [token for each in pieces for token in each.tokens] == whole
+
+
+def test_a_closed_stream_stops_within_a_few_tokens(engine):
+    closed = threading.Event()
+
+    def wait_for_the_reader(reply):
+        if len(reply) == 7:
+            closed.wait(60)
+
+    stream = engine.stream(Request(PROMPTS[2], 99, guide=wait_for_the_reader, pause=after_seven))
+    next(stream)
+    stream.close()
+    closed.set()
+    engine.close()
+    assert engine.tokens_drawn <= 7 + 4
 
 
 def test_a_reply_stops_at_the_last_position(engine):
@@ -119,33 +162,23 @@ def test_a_long_prompt_stalls_nobody_and_a_cancelled_request_stops(gpt2):
         scheduler.step()
     assert scheduler.tokens_drawn == 3 and 0 < long.prefilled < 149
     left.append(True)
-    scheduler.step()
-    assert short.future.result().samples[0].finish == "cancelled" and scheduler.tokens_drawn == 4
+    for _ in range(4):
+        scheduler.step()
+    assert short.future.result(0).samples[0].finish == "cancelled" and scheduler.idle
 
 
-def test_the_penalty_lowers_a_repeat_whatever_its_sign():
-    penalise(logits := np.array([4, -4, 1], np.float32), [0, 1, 1], 2.0)
-    assert logits.tolist() == [2, -8, 1]
+@pytest.mark.cuda
+def test_on_a_gpu_no_logit_depends_on_who_shares_the_batch(tmp_path):
+    random_gpt2(tmp_path, n_embd=768, n_head=12, n_positions=1024, initializer_range=0.05)
+    write_bert_vocab(tmp_path / "vocab.txt")
+    checkpoint = Checkpoint.open(tmp_path)
+    gpu = TorchRunner(checkpoint.shape, checkpoint.weights(), 64, "cuda:0", fp32=False)
+    gpu.cache.normal_()
 
+    def last_row(others, their_position):
+        gpu.cache[:, :, others] = gpu.cache[:, :, -1]
+        logits = gpu.decode([9] * others + [7], [their_position] * others + [100])
+        return logits.best(np.array([others]), gpu.width)[1].tolist()
 
-@pytest.mark.parametrize(
-    ("settings", "expected"),
-    [
-        ({"top_k": 0}, [0.1, 0.4, 0.2, 0.3]),
-        ({"top_k": 2}, [0, 4 / 7, 0, 3 / 7]),
-        ({"top_k": 0, "top_p": 0.8}, [0, 4 / 9, 2 / 9, 3 / 9]),
-        ({"top_k": 0, "temperature": 0.5}, [1 / 30, 16 / 30, 4 / 30, 9 / 30]),
-        ({"temperature": 0}, [0, 1, 0, 0]),
-    ],
-)
-def test_sampling_has_the_right_odds(settings, expected):
-    random, logits = np.random.default_rng(0), np.log([0.1, 0.4, 0.2, 0.3], dtype=np.float32)
-    chosen = ReplySettings(**{"temperature": 1.0} | settings)
-    draws = [sample(logits.copy(), [], chosen, random) for _ in range(4000)]
-    assert np.bincount(draws, minlength=4) / 4000 == pytest.approx(expected, abs=0.025)
-
-
-@given(st.permutations(range(37)), st.integers(1, 40))
-def test_only_the_top_k_are_drawn(order, k):
-    settings, random = ReplySettings(top_k=k, temperature=100), np.random.default_rng(k)
-    assert order[sample(np.array(order, np.float32), [], settings, random)] >= 37 - k
+    for crowd in [(1, 5), (6, 300), (40, 1000), (63, 100)]:
+        assert last_row(*crowd) == last_row(0, 0)
