@@ -30,6 +30,8 @@ class Batch(NamedTuple):
     ids: Tensor
     positions: Tensor
     groups: list[Group]
+    bounds: Tensor  # where each dialogue starts, and where the last ends
+    longest: int
     scored: Tensor  # the tokens whose successors count in the loss
     targets: Tensor
     weights: Tensor
@@ -70,9 +72,11 @@ class Packer:
         groups = self._groups(lengths) + (
             [Group(1, len(filler), None, None)] if len(filler) else []
         )
+        spans = lengths + ([len(filler)] if len(filler) else [])
+        bounds = torch.from_numpy(np.cumsum([0, *spans], dtype=np.int32))
         inputs = map(torch.from_numpy, (ids, positions))
         outputs = map(torch.from_numpy, (scored, targets[scored], weights[scored]))
-        return Batch(next(inputs), next(inputs), groups, *outputs)
+        return Batch(next(inputs), next(inputs), groups, bounds, max(spans), *outputs)
 
     def _groups(self, lengths: list[int]) -> list[Group]:
         alike: list[list[int]] = []

@@ -7,9 +7,12 @@ from typing import Any
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+from torch.nn.attention.varlen import varlen_attn
 
 from config.shape import TANH_GELUS, Shape
 from training.batches import Batch, Group
+
+_CAUSAL = (-1, 0)  # a window: all that came before, and nothing after
 
 
 @dataclass(frozen=True)
@@ -49,11 +52,29 @@ class Block(nn.Module):
         qkv: Tensor = self.attn.c_attn(self.ln_1(x))
         return qkv
 
-    def attend(self, qkv: Tensor, groups: list[Group]) -> Tensor:
+    def attend(self, qkv: Tensor, batch: Batch) -> Tensor:
+        if self._flashes(qkv):
+            query, key, value = qkv.view(len(qkv), 3, self.shape.n_head, -1).unbind(1)
+            spans = (batch.bounds, batch.bounds, batch.longest, batch.longest)
+            mixed: Any = varlen_attn(
+                query, key, value, *spans, scale=self.scale, window_size=_CAUSAL
+            )
+            return mixed.flatten(1)
+        groups = batch.groups
         on_cpu = qkv.device.type == "cpu"  # whose fused attention is faster in fp32
         parts = (qkv.float() if on_cpu else qkv).split([group.tokens for group in groups])
         with torch.autocast(qkv.device.type, enabled=False):
             return torch.cat([self._attend(*each) for each in zip(parts, groups, strict=True)])
+
+    def _flashes(self, qkv: Tensor) -> bool:
+        """Whether FlashAttention can take the whole packed batch in one call."""
+        return (
+            qkv.is_cuda
+            and qkv.dtype != torch.float32
+            and torch.cuda.get_device_capability(qkv.device)[0] >= 8
+            and self.shape.head_width in range(8, 129, 8)
+            and not (self.training and self.noise.attention_dropout)
+        )
 
     def _attend(self, qkv: Tensor, group: Group) -> Tensor:
         if group.spread is not None:
@@ -124,7 +145,7 @@ class GPT2(nn.Module):
             x = self.transformer.wte(batch.ids) + self.transformer.wpe(batch.positions)
             x = F.dropout(x, self.noise.dropout, self.training)
             for block in self.transformer.h:
-                mixed = block.attend(before(block, x), batch.groups)
+                mixed = block.attend(before(block, x), batch)
                 if block is self.transformer.h[-1]:  # nothing later looks at the other tokens
                     x, mixed = x.index_select(0, batch.scored), mixed.index_select(0, batch.scored)
                 x = after(block, x, mixed)

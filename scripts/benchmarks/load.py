@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from http.client import HTTPException
+from http.client import HTTPException, HTTPResponse
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +25,12 @@ _MALFORMED = (
     b'{"messages": [{"role": "user", "content": 5}]}',
 )
 _SOUND = {"right reply", "left early", "refused with 400"}
-_TRIES, _PAUSE = 60, 2  # seconds, as Retry-After says
+_TRIES = 60
+_FLAT = 1.1  # the most that memory may grow after the first fifth of the requests
+
+
+class _Busy(Exception):
+    """Holds the seconds that the server asked for."""
 
 
 def measure(model: Path, requests: int, clients: int) -> Iterator[str]:
@@ -48,12 +53,15 @@ def measure(model: Path, requests: int, clients: int) -> Iterator[str]:
             outcomes[outcome] += 1
             refusals += tries
             if outcomes.total() % max(1, requests // 10) == 0:
-                memory.append(f"{server.megabytes():.0f}")
+                memory.append(round(server.megabytes()))
         yield f"{requests:,} requests from {clients} clients in {time.perf_counter() - start:.0f} s"
     yield from (f"{count:>7,} {outcome}" for outcome, count in outcomes.most_common())
     yield f"{refusals:,} times a client was told 503, and came back"
-    yield f"the worker's MiB after each tenth: {' '.join(memory)}"
-    if faults := sorted(outcomes.keys() - _SOUND):
+    yield f"the worker's MiB after each tenth: {' '.join(map(str, memory))}"
+    faults = sorted(outcomes.keys() - _SOUND)
+    if max(memory) > _FLAT * max(memory[:2]):
+        faults.append("memory grew")
+    if faults:
         raise UserError(f"the load test failed: {', '.join(faults)}")
 
 
@@ -62,9 +70,12 @@ def _insist(
 ) -> tuple[str, int]:
     """A request's outcome, and how often the server was too busy for it."""
     for tries in range(_TRIES):
-        if (outcome := _visit(server, bodies, expected, number)) != "busy":
-            return outcome, tries
-        time.sleep(_PAUSE)
+        try:
+            return _visit(server, bodies, expected, number), tries
+        except _Busy as busy:
+            time.sleep(*busy.args)
+        except (OSError, HTTPException, KeyError) as error:
+            return repr(error), tries
     return "always busy", _TRIES
 
 
@@ -73,29 +84,29 @@ def _visit(
 ) -> str:
     chance = random.Random(number)
     which, habit = chance.randrange(len(bodies)), chance.random()
-    try:
-        if habit < 0.1:
-            with server.post(chance.choice(_MALFORMED)) as response:
-                return f"refused with {response.status}"
-        if habit < 0.2:
-            with server.post(bodies[which] | {"stream": True, "max_tokens": 200}) as response:
-                return {200: "left early", 503: "busy"}.get(
-                    response.status, f"status {response.status}"
-                )
-        reply = _reply(server, bodies[which] | {"stream": habit < 0.6})
-    except (OSError, HTTPException, KeyError) as error:
-        return type(error).__name__
-    return (
-        "right reply" if reply == expected[which] else reply if reply == "busy" else "wrong reply"
-    )
+    if habit < 0.1:
+        with server.post(chance.choice(_MALFORMED)) as response:
+            return f"refused with {response.status}"
+    if habit < 0.2:
+        with server.post(bodies[which] | {"stream": True, "max_tokens": 200}) as response:
+            _check(response)
+            return "left early"
+    reply = _reply(server, bodies[which] | {"stream": habit < 0.6})
+    return "right reply" if reply == expected[which] else "wrong reply"
 
 
 def _reply(server: LocalServer, body: dict[str, Any]) -> str:
     with server.post(body) as response:
-        if response.status == 503:
-            return "busy"
+        _check(response)
         if body.get("stream"):
             return "".join(
                 each["choices"][0]["delta"].get("content", "") for each in chunks_of(response)
             )
         return str(json.load(response)["choices"][0]["message"]["content"])
+
+
+def _check(response: HTTPResponse) -> None:
+    if response.status == 503:
+        raise _Busy(int(response.headers["Retry-After"]))
+    if response.status != 200:
+        raise HTTPException(f"status {response.status}")

@@ -42,12 +42,12 @@ def measure(scratch: Path, device: str, rounds: int) -> Iterator[str]:
     checkpoint = _random_checkpoint(scratch / "model")
     gpu = chosen_gpu(device)
     crowd = 64 if gpu else 8
-    settings = AssistantSettings(device=device, slots=max(crowd, 32))
+    settings = AssistantSettings(device=device)
     vocabulary = checkpoint.vocabulary
     prompt = [vocabulary.start_id, *vocabulary.encode(_QUESTION), vocabulary.end_id]
     with (
         closing(start_engine(checkpoint, settings)) as engine,
-        local_server(checkpoint.folder, "--device", device, "--slots", settings.slots) as server,
+        local_server(checkpoint.folder, "--device", device) as server,
     ):
         yield f"{engine.description}; tokens a second, the median of {rounds} rounds"
         for users in (1, crowd):

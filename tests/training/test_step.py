@@ -47,6 +47,21 @@ def test_packed_dialogues_give_transformers_loss_and_gradients(twins, likeness):
     torch.testing.assert_close(*gradients, atol=1e-3, rtol=1e-3)
 
 
+@pytest.mark.cuda
+@pytest.mark.parametrize("compiled", [False, True])
+def test_flash_attention_gives_the_cpus_loss_and_gradients(twins, compiled):
+    ours, batch = twins[0], Packer(0.5)(EXAMPLES)
+    on_gpu = copy.deepcopy(ours).cuda()
+    on_gpu.compute_type = torch.float16  # its rounding is fine enough to show a wrong mask
+    if compiled:
+        on_gpu.compile_stages()
+    losses = ours(batch), on_gpu(batch.to(torch.device("cuda"))).cpu()
+    sum(losses).backward()
+    torch.testing.assert_close(*losses, atol=0, rtol=1e-3)
+    for expected, found in zip(ours.parameters(), on_gpu.parameters(), strict=True):
+        assert (found.grad.cpu() - expected.grad).norm() < 0.02 * expected.grad.norm()
+
+
 def test_a_shortlist_estimates_the_whole_softmax(twins):
     ours, batch = twins[0], Packer(1.0)(EXAMPLES)
     present, size = np.concatenate([ids for ids, _ in EXAMPLES]), ours.shape.vocab_size
