@@ -116,6 +116,10 @@ class Index:
         """A text's terms and their weights. Queries may be scaled and added."""
         return weighted_rows([text], self.importance)
 
+    def unknown_share(self, query: sparse.csr_array) -> float:
+        """The share of a query's weight that is in no record."""
+        return float((query.data[self.frequencies[query.indices] == 0] ** 2).sum())
+
     def search(self, query: sparse.csr_array, count: int) -> list[tuple[int, float]]:
         """The rows and scores of the best records, best first."""
         cost = self.frequencies[query.indices]

@@ -2,8 +2,6 @@
 
 import re
 
-from scipy import sparse
-
 from data_preprocess.index import Index
 
 _REFERS_BACK = re.compile(
@@ -29,9 +27,4 @@ def is_follow_up(index: Index, question: str) -> bool:
     rest = index.query(_GENERAL.sub(" ", question))
     # What the corpus never mentions is a new subject too, though it has no salience.
     salient = (index.salience[rest.indices] >= _SALIENT).sum()
-    return bool(salient < 2 and unknown_share(index, rest) < _MOSTLY_UNKNOWN)
-
-
-def unknown_share(index: Index, query: sparse.csr_array) -> float:
-    """The share of a query's weight that is in no record."""
-    return float((query.data[index.frequencies[query.indices] == 0] ** 2).sum())
+    return bool(salient < 2 and index.unknown_share(rest) < _MOSTLY_UNKNOWN)

@@ -10,7 +10,7 @@ from rapidfuzz.distance import Indel
 from rapidfuzz.process import cdist
 from scipy import sparse
 
-from app.grounding.follow_up import is_follow_up, unknown_share
+from app.grounding.follow_up import is_follow_up
 from data_preprocess.index import Index, Record
 from data_preprocess.ngrams import count_matrix, weighted_rows
 
@@ -106,7 +106,7 @@ def find_support(
         if others > 1e-6
         else 0.0,
         "further_agreement": weights @ _alike_beyond(query, answers) @ weights,
-        "unknown_terms": unknown_share(index, query),
+        "unknown_terms": index.unknown_share(query),
         "terms": np.log(query.nnz),
     }
     support = Support(

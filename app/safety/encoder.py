@@ -25,7 +25,7 @@ _HEAD_START = np.array([0.0, -0.5, -0.5, 0.5])  # a label each
 # The encoder reads the whole message, and the parts of it that the linear classifier finds most
 # alarming. The other parts keep the linear odds.
 _MOST_PARTS, _SUSPECT = 3, 0.3
-_BEYOND_DOUBT = 0.995  # linear odds that the encoder's share could not overturn
+_BEYOND_DOUBT = 0.995  # linear odds so sure that the encoder is not asked
 
 
 def tokenized(tokenizer: Any, texts: Sequence[str]) -> Any:

@@ -1,3 +1,7 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import psutil
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
@@ -24,6 +28,20 @@ def test_any_text_survives_and_stays_text(vocabulary, text):
     assert vocabulary.decode(ids) == text
     assert not {vocabulary.end_id, *vocabulary.unspoken_ids} & set(ids)
     assert vocabulary.encode_all([text]) == [ids]
+
+
+def test_a_thread_keeps_nothing_of_what_it_encoded(vocabulary):
+    points = np.random.default_rng(0).integers(0x4E00, 0x9FA5, (6000, 30))  # longer go uncached
+    clauses = ["".join(map(chr, row)) for row in points]
+
+    def growth():
+        before = psutil.Process().memory_info().rss
+        for clause in clauses:
+            vocabulary.encode(clause)
+        return psutil.Process().memory_info().rss - before
+
+    with ThreadPoolExecutor(1) as thread:
+        assert thread.submit(growth).result() < 8 << 20  # the tokenizer's cache would take 30 MiB
 
 
 def test_transformers_frames_as_we_do(vocabulary, tmp_path):
