@@ -54,7 +54,7 @@ def train(data: Path | None, device: str, batch_size: int | None, steps: int | N
 
 @main.command(cls=Command)
 @device_option
-@click.option("--rounds", type=COUNT, default=3, show_default=True)
+@click.option("--rounds", type=COUNT, default=7, show_default=True)
 def serve(device: str, rounds: int) -> None:
     """Decode the 96M shape beside transformers, and llama.cpp if it is installed."""
     from scripts.benchmarks.serve import measure

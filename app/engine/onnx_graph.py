@@ -23,9 +23,7 @@ class Graph:
         x = "embedded"
         for layer in range(shape.n_layer):
             x = self._block(x, layer)
-        rows = self._node("Reshape", x, self._constant(np.array([-1, shape.n_embd])))
-        normed = self._norm(self._node("Gather", rows, "wanted"), "ln_f")
-        logits = self._product(normed, weights["lm_head.weight"].T)
+        logits = self._product(self._norm(x, "ln_f"), weights["lm_head.weight"].T)
         self._nodes.append(helper.make_node("Identity", [logits], ["logits"]))
 
     def serialised(self) -> bytes:
@@ -72,7 +70,10 @@ class Graph:
             scale=shape.attention_scale(layer),
         )
         self._nodes.append(attention)
-        x = self._node("Add", x, self._linear(f"mixed{layer}", f"{name}.attn.c_proj"))
+        mixed = f"mixed{layer}"
+        if layer == shape.n_layer - 1:  # of the other tokens, only keys and values were needed
+            x, mixed = self._wanted(x), self._wanted(mixed)
+        x = self._node("Add", x, self._linear(mixed, f"{name}.attn.c_proj"))
         inner = self._linear(self._norm(x, f"{name}.ln_2"), f"{name}.mlp.c_fc")
         if shape.activation_function == "relu":
             inner = self._node("Relu", inner)
@@ -83,6 +84,10 @@ class Graph:
                 domain=_FUSED,
             )
         return self._node("Add", x, self._linear(inner, f"{name}.mlp.c_proj"))
+
+    def _wanted(self, x: str) -> str:
+        rows = self._node("Reshape", x, self._constant(np.array([-1, self._shape.n_embd])))
+        return self._node("Gather", rows, "wanted")
 
     def _norm(self, x: str, name: str) -> str:
         scale, bias = (

@@ -18,7 +18,7 @@ class OnnxRunner:
         self, shape: Shape, weights: Mapping[str, Floats], slots: int, threads: int, int8: bool
     ) -> None:
         self.description = f"cpu, {'int8' if int8 else 'fp32'}, {threads} threads"
-        # Untouched pages of zeros take no memory, so unused slots are free.
+        # Untouched pages of zeros take no memory, so a slot is free until its first use.
         self.cache = np.zeros(
             (shape.n_layer, 2, slots + 1, shape.n_head, shape.n_positions, shape.head_width),
             np.float32,

@@ -11,6 +11,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import safetensors.torch
 import torch
 
@@ -49,15 +50,16 @@ def measure(scratch: Path, device: str, rounds: int) -> Iterator[str]:
         closing(start_engine(checkpoint, settings)) as engine,
         local_server(checkpoint.folder, "--device", device) as server,
     ):
-        yield f"{engine.description}; tokens a second, the median of {rounds} rounds"
+        yield f"{engine.description}; tokens a second, the median of {rounds} warm rounds"
+        if with_llama := gpu is None and importlib.util.find_spec("llama_cpp"):
+            export_gguf(checkpoint, scratch / "model.gguf", "q8_0")
         for users in (1, crowd):
             decoders: dict[str, Decoder] = {
                 "xiaoyi": partial(_bare, engine),
                 "through HTTP": partial(_through_http, server),
                 "transformers": Transformers(checkpoint.folder, gpu or "cpu", _SAMPLING),
             }
-            if gpu is None and importlib.util.find_spec("llama_cpp"):
-                export_gguf(checkpoint, scratch / "model.gguf", "q8_0")
+            if with_llama:
                 decoders["llama.cpp Q8_0"] = LlamaCpp(
                     scratch / "model.gguf", default_threads(), users, _SAMPLING
                 )
@@ -70,21 +72,26 @@ def measure(scratch: Path, device: str, rounds: int) -> Iterator[str]:
 
 def _race(decoders: dict[str, Decoder], prompts: list[list[int]], rounds: int) -> Iterator[str]:
     speeds: dict[str, list[float]] = {name: [] for name in decoders}
+    for decode in decoders.values():
+        decode(prompts)  # memory is first touched, and graphs are captured
     for _ in range(rounds):
         for name, decode in decoders.items():
             time.sleep(0.3)  # for the last one's threads to stop spinning
             start = time.perf_counter()
             speeds[name].append(decode(prompts) / (time.perf_counter() - start))
-    ours = statistics.median(speeds["xiaoyi"])
     for name, each in speeds.items():
-        speed = statistics.median(each)
-        ratio = (
-            f"{speed / ours:.0%} of the engine"
-            if name == "through HTTP"
-            else f"xiaoyi is {ours / speed:.2f} x"
-        )
-        line = f"{len(prompts):>2} at once  {name:<15}{speed:8.1f}"
-        yield line if name == "xiaoyi" else f"{line}  {ratio}"
+        line = f"{len(prompts):>2} at once  {name:<15}{statistics.median(each):8.1f}"
+        # Ratios are taken within a round, since a shared machine's speed drifts.
+        ratios = np.divide(speeds["xiaoyi"], each)
+        if name == "through HTTP":
+            line += "  {:.0%} of the engine ({:.0%} to {:.0%})".format(*_spread(1 / ratios))
+        elif name != "xiaoyi":
+            line += "  xiaoyi is {:.2f} x ({:.2f} to {:.2f})".format(*_spread(ratios))
+        yield line
+
+
+def _spread(values: np.ndarray) -> tuple[float, float, float]:
+    return float(np.median(values)), values.min(), values.max()
 
 
 def _bare(engine: Engine, prompts: list[list[int]]) -> int:
