@@ -42,6 +42,8 @@ def compute_type(precision: str, device: torch.device) -> torch.dtype:
 def tune_for(device: torch.device) -> None:
     if device.type == "cuda":
         torch.cuda.set_device(device)
+        # cuDNN's attention plans anew for every shape, and each batch brings new ones.
+        torch.backends.cuda.enable_cudnn_sdp(False)
     elif platform.libc_ver()[0] == "glibc":
         # Otherwise each large tensor is unmapped when freed, and faulted in again a step later.
         libc = ctypes.CDLL(None)

@@ -18,7 +18,7 @@ class Engine:
         self._scheduler = Scheduler(runner, end_id, banned)
         self.slots, self.positions = self._scheduler.slots, self._scheduler.positions
         self._inbox: SimpleQueue[Task | None] = SimpleQueue()
-        self._closed = False
+        self._closed, self._closing, self._last_failed = False, threading.Lock(), False
         self._thread = threading.Thread(target=self._work, name="engine", daemon=True)
         self._thread.start()
 
@@ -39,11 +39,18 @@ class Engine:
         # Such an id would fail the whole batch, and on CUDA the whole process.
         if min(request.prompt) not in self._known_ids or max(request.prompt) not in self._known_ids:
             raise ValueError("a prompt holds an id that the model lacks")
-        if self._closed:
-            raise RuntimeError("the engine is closed")
         task = Task(request)
-        self._inbox.put(task)
+        task.future.add_done_callback(self._note_outcome)
+        with self._closing:
+            if self._closed:
+                raise RuntimeError("the engine is closed")
+            self._inbox.put(task)
         return task.future
+
+    def works(self) -> bool:
+        """After a failure it tries the model, since a CUDA fault lasts as long as the process."""
+        probe = Request([0, 0], 0, seeds=(), said=1)
+        return not self._last_failed or self.submit(probe).exception() is None
 
     def generate(self, request: Request) -> list[Sample]:
         return self.submit(request).result().samples
@@ -78,9 +85,13 @@ class Engine:
 
     def close(self) -> None:
         """Finish what was submitted, and end the thread."""
-        self._closed = True
-        self._inbox.put(None)
+        with self._closing:
+            self._closed = True
+            self._inbox.put(None)
         self._thread.join()
+
+    def _note_outcome(self, future: "Future[Result]") -> None:
+        self._last_failed = future.exception() is not None
 
     def _work(self) -> None:
         closing = False

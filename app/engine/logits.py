@@ -7,6 +7,8 @@ import numpy as np
 
 from app.engine.request import Floats, Ints
 
+FEW = 128  # to find more tokens than this, sorting the whole row is faster
+
 
 class Logits(Protocol):
     """A row for each sequence. Nothing that is done to one row depends on another."""
@@ -44,6 +46,9 @@ class NumpyLogits:
 
     def best(self, rows: Ints, count: int) -> tuple[Ints, Floats]:
         values = self._values if len(rows) == len(self._values) else self._values[rows]
+        if count > FEW:
+            tokens = np.argsort(-values)[:, :count]
+            return tokens, np.take_along_axis(values, tokens, 1)
         width = values.shape[1]
         # The least of `count` blocks' maxima is at most the count-th largest: few are left to sort.
         blocks = values[:, : width // count * count].reshape(len(rows), count, -1)

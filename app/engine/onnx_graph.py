@@ -7,6 +7,7 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper
 
+from app.engine.head import Head
 from app.engine.request import Floats
 from config.shape import TANH_GELUS, Shape
 
@@ -23,8 +24,7 @@ class Graph:
         x = "embedded"
         for layer in range(shape.n_layer):
             x = self._block(x, layer)
-        logits = self._product(self._norm(x, "ln_f"), weights["lm_head.weight"].T)
-        self._nodes.append(helper.make_node("Identity", [logits], ["logits"]))
+        self._nodes.append(helper.make_node("Identity", [self._head(x)], ["logits"]))
 
     def serialised(self) -> bytes:
         """The graph without its large constants, which go to the session as they are."""
@@ -85,17 +85,25 @@ class Graph:
             )
         return self._node("Add", x, self._linear(inner, f"{name}.mlp.c_proj"))
 
+    def _head(self, x: str) -> str:
+        head = Head.of(self._weights)
+        x = self._normalised(x, head.gain, np.zeros_like(head.gain))
+        own = self._node("Add", self._product(x, head.matrix), self._constant(head.bias))
+        # Not a MatMul, whose rounding changes with the number of rows.
+        terms = self._node("Mul", x, self._constant(head.shared))
+        shared = self._node("ReduceSum", terms, self._constant(np.array([-1])))
+        return self._node("Add", own, shared)
+
     def _wanted(self, x: str) -> str:
         rows = self._node("Reshape", x, self._constant(np.array([-1, self._shape.n_embd])))
         return self._node("Gather", rows, "wanted")
 
     def _norm(self, x: str, name: str) -> str:
-        scale, bias = (
-            self._constant(self._weights[f"{name}.{part}"]) for part in ("weight", "bias")
-        )
-        return self._node(
-            "LayerNormalization", x, scale, bias, epsilon=self._shape.layer_norm_epsilon
-        )
+        return self._normalised(x, self._weights[f"{name}.weight"], self._weights[f"{name}.bias"])
+
+    def _normalised(self, x: str, gain: Floats, bias: Floats) -> str:
+        inputs = (x, self._constant(gain), self._constant(bias))
+        return self._node("LayerNormalization", *inputs, epsilon=self._shape.layer_norm_epsilon)
 
     def _linear(self, x: str, name: str) -> str:
         product = self._product(x, self._weights[f"{name}.weight"])

@@ -32,7 +32,7 @@ class Sampler:
         logits.ban(self._banned)
         self._penalise(logits, draws)
         self._guide(logits, draws)
-        # Rows of one top-k go together, so that a wide one slows no other.
+        # Rows of one top-k go together, so that a wide one widens no other.
         alike: dict[int, list[int]] = {}
         for row, draw in enumerate(draws):
             alike.setdefault(self._count(draw.settings), []).append(row)

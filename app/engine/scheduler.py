@@ -92,6 +92,7 @@ class Scheduler:
     def _advance(self, slot: int, sequence: Sequence, token: int) -> None:
         task, request = sequence.task, sequence.task.request
         if token == NO_TOKEN:
+            self._slots.clear(slot)  # or its NaNs would reach the slot's next user
             raise FloatingPointError("the model's logits are not finite")
         finish: Finish = "end"
         if token != self._end_id:
@@ -119,4 +120,5 @@ class Scheduler:
                     self.running[slot] = last
                     # The drafts of one request start alike.
                     same = len(last.task.request.prompt) - 1 if last.task is sequence.task else 0
-                    self._slots.move(len(self.running), slot, same, last.position)
+                    with failing(last.task):
+                        self._slots.move(len(self.running), slot, same, last.position)

@@ -25,6 +25,9 @@ class Slots:
             self._cache[:, :, first : first + count, :, start:end] = part[:, :, None]
             start = end
 
+    def clear(self, slot: int) -> None:
+        self._cache[:, :, slot] = 0
+
     def move(self, source: int, target: int, start: int, end: int) -> None:
         view = self._cache[:, :, :, :, start:end]
         if isinstance(view, np.ndarray):

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from app.engine.logits import FEW
 from app.engine.request import Floats, Ints
 
 
@@ -30,10 +31,13 @@ class TorchLogits:
 
     def best(self, rows: Ints, count: int) -> tuple[Ints, Floats]:
         values = self._values if len(rows) == len(self._values) else self._values[self._sent(rows)]
+        if count > FEW:
+            best, order = values.sort(descending=True, stable=True)
+            return order[:, :count].cpu().numpy(), best[:, :count].cpu().numpy()
         scores, tokens = (each.cpu().numpy() for each in values.topk(count, sorted=False))
         # Half precision ties often, and topk orders ties as it likes.
-        order = np.lexsort((tokens, -scores))
-        return np.take_along_axis(tokens, order, 1), np.take_along_axis(scores, order, 1)
+        places = np.lexsort((tokens, -scores))
+        return np.take_along_axis(tokens, places, 1), np.take_along_axis(scores, places, 1)
 
     def log_probs(self, targets: Sequence[int]) -> list[float]:
         places = self._places(np.arange(len(targets)), np.array(targets))

@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from app.engine.cuda_graphs import Graphs
+from app.engine.head import Head
 from app.engine.request import Floats
 from app.engine.torch_logits import TorchLogits, pinned
 from config.shape import TANH_GELUS, Shape
@@ -35,16 +36,22 @@ class TorchRunner:
         self.description = f"{device}, {str(dtype).removeprefix('torch.')}"
         self.width = len(weights["lm_head.weight"])
         self._weights = {
-            name: torch.tensor(each).to(device, dtype) for name, each in weights.items()
+            name: torch.tensor(each).to(device, dtype)
+            for name, each in weights.items()
+            if not name.startswith(("lm_head.", "ln_f."))
         }
-        head = self._weights.pop("lm_head.weight")
-        self._head = F.pad(head, (0, 0, 0, -self.width % _ALIGNMENT))
+        self._gain, matrix, self._shared, self._bias = (
+            torch.tensor(each).to(device) for each in Head.of(weights)
+        )
+        self._words = F.pad(matrix.T, (0, 0, 0, -self.width % _ALIGNMENT)).to(dtype).contiguous()
         size = (shape.n_layer, 2, slots + 1, shape.n_head, shape.n_positions, shape.head_width)
         self.cache = torch.zeros(size, dtype=dtype, device=device)
         self._inputs = torch.zeros((2, max(slots, self.chunk)), dtype=torch.int64, device=device)
         self._graphs = Graphs(self._device)
 
     def prefill(self, ids: Sequence[int], start: int, wanted: int) -> TorchLogits:
+        if start == 0:  # the mask would not hide a NaN that an earlier prompt left
+            self.cache[:, :, self._slots].zero_()
         # The filler scribbles on the last position, which no prompt reaches.
         self._send(ids, range(start, start + len(ids)), self._shape.n_positions - 1)
         tokens, window = _rounded(len(ids), _SHORTEST_CHUNK), self._window(start + len(ids))
@@ -108,8 +115,10 @@ class TorchRunner:
         return F.gelu(x, approximate="tanh" if activation in TANH_GELUS else "none")
 
     def _logits(self, hidden: Tensor) -> Tensor:
-        logits = F.linear(self._norm(hidden, "ln_f"), self._head)[:, : self.width]
-        return logits.float().contiguous()
+        gain, epsilon = self._gain, self._shape.layer_norm_epsilon
+        x = F.layer_norm(hidden.float(), gain.shape, gain, None, epsilon)
+        own = F.linear(x.to(hidden.dtype), self._words)[:, : self.width]
+        return (own + self._bias).add_((x * self._shared).sum(1, keepdim=True))
 
     def _norm(self, x: Tensor, name: str) -> Tensor:
         scale, bias = self._weights[f"{name}.weight"], self._weights[f"{name}.bias"]

@@ -1,6 +1,6 @@
 """The routes for a load balancer and for Prometheus."""
 
-from flask import Blueprint, Response
+from flask import Blueprint, Response, abort
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from app.web.service import service
@@ -10,7 +10,10 @@ blueprint = Blueprint("operations", __name__)
 
 @blueprint.get("/healthz")
 def health() -> dict[str, str]:
-    return {"status": "ok", "engine": service().load().engine.description}
+    engine = service().load().engine
+    if not engine.works():
+        abort(503, "the model fails on every request; restart the server")
+    return {"status": "ok", "engine": engine.description}
 
 
 @blueprint.get("/metrics")

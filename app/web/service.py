@@ -23,6 +23,7 @@ from config.chat import ReplySettings, WebSettings
 from config.messages import Messages
 
 _RETRY_SECONDS = 2
+_PEEK_NOW = socket.MSG_PEEK | socket.MSG_DONTWAIT
 
 
 class Service:
@@ -85,7 +86,9 @@ def _client_left() -> Callable[[], bool]:
     def left() -> bool:
         try:
             # The plain socket's recv, since a TLS one takes no flags.
-            return bool(poller.poll(0)) and not socket.socket.recv(connection, 1, socket.MSG_PEEK)
+            return bool(poller.poll(0)) and not socket.socket.recv(connection, 1, _PEEK_NOW)
+        except BlockingIOError:
+            return False
         except OSError:
             return True
 

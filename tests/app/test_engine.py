@@ -1,5 +1,6 @@
 import threading
 from contextlib import closing
+from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +13,7 @@ from app.engine.onnx_runner import OnnxRunner
 from app.engine.request import Request
 from app.engine.scheduler import Scheduler
 from app.engine.sequence import Task
+from app.engine.slots import Slots
 from app.engine.torch_runner import TorchRunner
 from config.chat import ReplySettings
 from tests.models import greedy, random_gpt2, write_bert_vocab
@@ -77,6 +79,42 @@ def test_scores_are_transformers(gpt2, engine, error):
     with torch.no_grad():
         expected = gpt2[0](torch.tensor([ids])).logits[0].log_softmax(-1)[range(149), ids[1:]]
     assert np.abs(engine.score(ids, 100) - expected[-100:].numpy()).mean() < error
+
+
+@pytest.mark.parametrize(
+    "name", ["int8", "cpu-half", pytest.param("cuda:0-half", marks=pytest.mark.cuda)]
+)
+def test_huge_channels_of_the_last_norm_round_nothing_away(gpt2, name):
+    _, shape, weights = gpt2
+    gain, bias, words = (
+        weights[each].copy() for each in ("ln_f.weight", "ln_f.bias", "lm_head.weight")
+    )
+    # As in OpenAI's GPT-2: large for every token, and all but the same for every word.
+    gain[:2], bias[:2], words[:, :2] = 100, 200, words[:, :2] / 100 - 1
+    gain[2] = 0
+    changed = weights | {"ln_f.weight": gain, "ln_f.bias": bias, "lm_head.weight": words}
+    exact, rounded = (
+        runner((None, shape, changed), each)
+        .prefill(PROMPTS[3][:-1], 0, 64)
+        .log_probs(PROMPTS[3][1:])
+        for each in ("fp32", name)
+    )
+    assert np.abs(np.subtract(exact, rounded)).mean() < 0.1
+
+
+@pytest.mark.parametrize("name", RUNNERS)
+def test_logits_are_transformers(gpt2, name):
+    model, shape, weights = deepcopy(gpt2)
+    norm = model.transformer.ln_f
+    with torch.no_grad():
+        torch.manual_seed(0)
+        weights["ln_f.weight"] = norm.weight.normal_().numpy()
+        weights["ln_f.bias"] = norm.bias.normal_().numpy()
+        expected = model(torch.tensor([PROMPTS[2]])).logits[0, -1].sort(descending=True)
+    logits = runner((model, shape, weights), name).prefill(PROMPTS[2], 0, 1)
+    (tokens,), (scores,) = logits.best(np.arange(1), shape.vocab_size)
+    assert tokens.tolist() == expected.indices.tolist()
+    assert scores == pytest.approx(expected.values.numpy(), abs=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -152,6 +190,27 @@ def test_one_failing_request_harms_no_other(engine):
             engine.submit(Request(prompt, 5))
     assert all(each.exception() for each in failing)
     assert first.result().samples == engine.generate(sound)
+
+
+@pytest.mark.parametrize("name", RUNNERS)
+def test_a_nan_stays_with_its_request(gpt2, name):
+    model, shape, weights = gpt2
+    embeddings = weights["wte.weight"].copy()
+    embeddings[1] = np.nan
+    spoilt = runner((model, shape, weights | {"wte.weight": embeddings}), name)
+    with closing(Engine(spoilt, NO_END)) as engine:
+        with pytest.raises(FloatingPointError):
+            engine.generate(Request([*PROMPTS[1], 1, 5], 5))
+        (written,) = engine.generate(Request(PROMPTS[2], 9, GREEDY))
+    assert written.tokens == greedy(model, PROMPTS[2], 9)
+
+
+def test_a_fault_in_moving_a_slot_hangs_nobody(engine, monkeypatch):
+    monkeypatch.setattr(Slots, "move", lambda *_: 1 / 0)
+    first_ends = iter([True, False])
+    request = Request(PROMPTS[2], 9, seeds=[(1,), (2,)], pause=lambda _: next(first_ends))
+    assert isinstance(engine.submit(request).exception(60), ZeroDivisionError)
+    assert len(engine.submit(Request(PROMPTS[2], 9)).result(60).samples[0].tokens) == 9
 
 
 def test_a_long_prompt_stalls_nobody_and_a_cancelled_request_stops(gpt2):
