@@ -79,9 +79,8 @@ class Checkpoint:
 
     def _foreign(self) -> Weights:
         """transformers knows every layout and number format, but takes seconds to import."""
-        from transformers import GPT2LMHeadModel, logging
+        from transformers import GPT2LMHeadModel
 
-        logging.disable_progress_bar()
         model, report = GPT2LMHeadModel.from_pretrained(self.folder, output_loading_info=True)
         if missing := sorted(report["missing_keys"]):
             raise ValueError(f"the weights lack {missing[0]}")
