@@ -5,7 +5,9 @@ from pathlib import Path
 from config.chat import MAX_MESSAGE
 from config.errors import UserError
 from data_preprocess.plain import without_controls
+from data_preprocess.readers import READERS
 from data_preprocess.readers.source import Source
+from data_preprocess.readers.text import read_text
 
 
 def tidied(text: str) -> str:
@@ -21,6 +23,11 @@ def checked_question(text: str) -> str:
 
 
 def read_questions(path: Path) -> list[str]:
+    if READERS.get(path.suffix.lower(), read_text) is not read_text:
+        raise UserError(
+            f"{path}: is a table or JSON; save the questions as .txt, one a line, "
+            "or give a file with answers to `xiaoyi evaluate`"
+        )
     source = Source.of(path)
     questions = []
     for number, line in enumerate(source.lines(), 1):

@@ -1,11 +1,12 @@
 """The settings of replies, of the assistant that writes them, and of the server."""
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 from pydantic.dataclasses import dataclass
 
 from config.errors import UserError
@@ -99,6 +100,13 @@ class ServerSettings:
     max_requests: int = Field(
         default=64, ge=1, le=4096, description="Replies in progress or waiting; more get 503."
     )
+
+    @model_validator(mode="after")
+    def _key_fits_a_header(self) -> "ServerSettings":
+        # Not a pattern on the field, whose error would print the key.
+        if self.api_key is not None and not re.fullmatch(r"[ -~]+", self.api_key.strip()):
+            raise ValueError("--api-key must be printable ASCII, since it travels in a header")
+        return self
 
 
 @dataclass(frozen=True)

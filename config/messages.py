@@ -40,6 +40,7 @@ class Messages:
     disclaimer: str = Field(default="内容由 AI 生成，仅供参考，不能代替医生的诊断。", min_length=1)
     ungrounded: str = "这个模型没有附带资料库，回答没有来源可查。"
     busy: str = "现在提问的人太多，请稍后再试。情况紧急请拨打 {emergency_number}。"
+    refused: str = "情况紧急请拨打 {emergency_number}。"  # follows the cause
     failed: str = "小医出了点问题，请再试一次。情况紧急请拨打 {emergency_number}。"
     lost: str = "连不上小医，请检查网络后再试。情况紧急请拨打 {emergency_number}。"
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from config.errors import UserError
+from config.errors import UserError, cause_of
 from config.logs import log_to_stderr
 
 
@@ -20,13 +20,10 @@ class Command(click.Command):
         log_to_stderr()
         try:
             return super().invoke(ctx)
-        except UserError as error:
-            raise click.ClickException(str(error)) from None
         except BrokenPipeError:
             raise  # click leaves quietly
-        except OSError as error:
-            where = "" if error.filename is None else f"{error.filename}: "
-            raise click.ClickException(f"{where}{error.strerror or error}") from None
+        except (UserError, OSError) as error:
+            raise click.ClickException(cause_of(error)) from None
 
 
 def prepare_streams() -> None:

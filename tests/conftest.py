@@ -10,6 +10,7 @@ from scripts.benchmarks.local_server import local_server
 from tests.commands import succeeds
 from tests.corpora import TOPICS, write_pairs
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # for the tests that import a runner themselves
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
 

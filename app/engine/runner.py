@@ -36,6 +36,8 @@ def make_runner(shape: Shape, weights: Mapping[str, Floats], settings: Assistant
         if settings.precision == "int8":
             raise UserError("--precision int8 is for a CPU; on CUDA give bf16 or fp32")
         return TorchRunner(shape, weights, settings.slots, device, settings.precision == "fp32")
+    # Its official builds report to their maker, unless told not to before they load.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     from app.engine.onnx_runner import OnnxRunner
 
     if settings.precision == "bf16":

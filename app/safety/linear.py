@@ -1,6 +1,7 @@
 """The default classifier: logistic regression over character n-grams and families of words."""
 
 import hashlib
+import logging
 import os
 from collections.abc import Sequence
 from contextlib import suppress
@@ -20,6 +21,8 @@ from config import files
 from config.errors import UserError
 from config.storage import read_card, reading, replacing_folder, write_card
 from data_preprocess.ngrams import BUCKETS, count_matrix, weighted_rows
+
+log = logging.getLogger("xiaoyi")
 
 _ORDER = 3
 _SIGN, _PAIR_OF_SIGNS = 0.2, 0.08  # beside a row of n-grams of unit length
@@ -84,6 +87,7 @@ def built_in_classifier() -> LinearClassifier:
     folder = Path(home) / "xiaoyi" / f"triage-{digest[:16]}"
     with suppress(UserError):
         return LinearClassifier.load(folder)
+    log.info("preparing triage for its first use")
     classifier = LinearClassifier.fit(built_in_lines())
     with suppress(OSError), replacing_folder(folder) as draft:  # a read-only home only costs time
         classifier.save(draft)

@@ -52,7 +52,8 @@ class Chat:
                 else:
                     raise UserError(f"没有 {name} 这个命令，输入 /help 查看。")
             except UserError as error:
-                click.echo(without_controls(str(error)), err=True)
+                hint = "" if name.startswith("/") else self._assistant.messages.text("refused")
+                click.echo(without_controls(f"{error}{hint}"), err=True)
 
     def _lines(self) -> Iterator[str]:
         if not self._interactive:

@@ -10,13 +10,16 @@ from flask import Flask
 import templates
 from app.web import api, guards, operations, page
 from app.web.service import Service
+from config import files
 from config.chat import ENVIRONMENT_PREFIX, MAX_BODY, WebSettings
 from config.errors import UserError
 from config.logs import log_to_stderr
 
+log = logging.getLogger("xiaoyi")
+
 
 def create_app(model: Path | str | None, given: Mapping[str, object]) -> Flask:
-    if not logging.getLogger("xiaoyi").handlers:
+    if not log.handlers:
         log_to_stderr()
     # Without this, a library that merely asks for a GPU would start CUDA before the fork.
     os.environ.setdefault("PYTORCH_NVML_BASED_CUDA_CHECK", "1")
@@ -24,9 +27,16 @@ def create_app(model: Path | str | None, given: Mapping[str, object]) -> Flask:
         raise UserError(f"set {ENVIRONMENT_PREFIX}MODEL to a run folder or a checkpoint folder")
     folder = Path(templates.__file__).parent
     app = Flask(__name__, template_folder=folder, static_folder=folder / "static")
-    app.config.update(MAX_CONTENT_LENGTH=MAX_BODY, MAX_FORM_MEMORY_SIZE=MAX_BODY)
+    # Flask cuts a chunked body here with no error, so the guards look for the extra byte.
+    app.config.update(MAX_CONTENT_LENGTH=MAX_BODY + 1, MAX_FORM_MEMORY_SIZE=MAX_BODY)
     app.json.ensure_ascii = False  # type: ignore[attr-defined]
-    app.extensions["xiaoyi"] = Service(Path(model), WebSettings.of(given))
+    service = app.extensions["xiaoyi"] = Service(Path(model), WebSettings.of(given))
+    if service.checkpoint.index is None:
+        log.warning(
+            "%s has no %s/: replies will have no sources, and will never be unsure",
+            service.checkpoint.folder,
+            files.INDEX,
+        )
     for part in (guards, page, api, operations):
         app.register_blueprint(part.blueprint)
     return app

@@ -1,4 +1,4 @@
-"""What stands around every route: the API key, errors in the route's own shape, and headers."""
+"""What stands around every route: the body's limit, the API key, errors and headers."""
 
 import hmac
 import logging
@@ -22,6 +22,7 @@ log = logging.getLogger("xiaoyi")
 blueprint = Blueprint("guards", __name__)
 
 _OPEN = ("page.index", "page.back_to_index", "operations.health", "static", None)
+_CHATS = ("page.ask", "api.completions")
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
@@ -34,12 +35,19 @@ _HEADERS = {
 
 
 @blueprint.before_app_request
+def check_size() -> None:
+    if len(request.get_data()) > MAX_BODY:
+        raise RequestEntityTooLarge
+
+
+@blueprint.before_app_request
 def check_key() -> None:
     key = service().settings.server.api_key
     if key is not None and request.endpoint not in _OPEN:
-        bearer = request.authorization and request.authorization.token
-        given = bearer or request.form.get("api_key", "")
-        if not hmac.compare_digest(given.encode(), key.encode()):
+        # Not `request.authorization`, which takes a key with = in it for a list of parameters.
+        scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+        given = token if scheme.lower() == "bearer" else request.form.get("api_key", "")
+        if not hmac.compare_digest(given.strip().encode(), key.strip().encode()):
             raise Unauthorized("访问密钥不正确。(Missing or wrong API key.)")
 
 
@@ -53,6 +61,8 @@ def explain(error: Exception) -> Response:
         log.error("%s failed", request.endpoint, exc_info=error)
         error = InternalServerError(service().messages.text("failed"))
     status, message = error.code or 500, error.description or error.name
+    if status < 500 and request.endpoint in _CHATS:  # triage never saw this message
+        message += f" {service().messages.text('refused')}"
     body = (
         page_with_error(message, status)
         if request.blueprint == "page"

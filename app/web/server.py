@@ -13,6 +13,7 @@ from gunicorn.app.base import BaseApplication
 from gunicorn.arbiter import Arbiter
 
 from app.web.factory import create_app
+from app.web.service import LoadFailure
 from config.chat import ServerSettings, WebSettings
 from config.errors import UserError
 
@@ -83,7 +84,7 @@ class _Gunicorn(BaseApplication):
     def _load_model(self, worker: Any) -> None:
         try:
             engine = self._app.extensions["xiaoyi"].load().engine
-        except (UserError, OSError) as error:
+        except LoadFailure as error:
             log.error("Error: %s", error)
             sys.exit(Arbiter.WORKER_BOOT_ERROR)
         log.info("小医 is at %s (%s). Ctrl-C stops it.", self._url, engine.description)

@@ -20,10 +20,15 @@ from app.reply import Exchange, Reply
 from app.safety.triage import Triage
 from app.web.metrics import Metrics
 from config.chat import ReplySettings, WebSettings
+from config.errors import UserError, cause_of
 from config.messages import Messages
 
 _RETRY_SECONDS = 2
 _PEEK_NOW = socket.MSG_PEEK | socket.MSG_DONTWAIT
+
+
+class LoadFailure(Exception):
+    """A fault for the operator to mend. A visitor gets a 500, and learns nothing of it."""
 
 
 class Service:
@@ -40,7 +45,11 @@ class Service:
     def load(self) -> Assistant:
         with self._loading:
             if self._assistant is None:
-                self._assistant = Assistant(self.checkpoint, self._triage, self.settings.assistant)
+                try:
+                    settings = self.settings.assistant
+                    self._assistant = Assistant(self.checkpoint, self._triage, settings)
+                except (UserError, OSError) as error:
+                    raise LoadFailure(cause_of(error)) from None
             return self._assistant
 
     @cached_property

@@ -226,6 +226,14 @@ def test_a_long_prompt_stalls_nobody_and_a_cancelled_request_stops(gpt2):
     assert short.future.result(0).samples[0].finish == "cancelled" and scheduler.idle
 
 
+def test_in_int8_no_logit_depends_on_who_shares_the_batch(gpt2):
+    cpu = runner(gpt2, "int8")
+    cpu.cache[:] = np.random.default_rng(0).normal(size=cpu.cache.shape[3:])
+    alone = cpu.decode([7], [100]).best(np.array([0]), cpu.width)
+    shared = cpu.decode([9, 8, 7], [5, 150, 100]).best(np.array([2]), cpu.width)
+    assert np.array_equal(alone, shared)
+
+
 @pytest.mark.cuda
 def test_on_a_gpu_no_logit_depends_on_who_shares_the_batch(tmp_path):
     random_gpt2(tmp_path, n_embd=768, n_head=12, n_positions=1024, initializer_range=0.05)

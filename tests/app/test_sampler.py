@@ -4,7 +4,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.engine.logits import NumpyLogits
+from app.engine.logits import FEW, NumpyLogits
 from app.engine.request import Boost
 from app.engine.sampler import NO_TOKEN, Draw, Sampler
 from app.engine.torch_logits import TorchLogits
@@ -69,6 +69,14 @@ def test_a_row_that_is_not_finite_spoils_no_other(logits, fault):
     draws = [Draw(ReplySettings(top_k=2), [], 0)] * 3
     rows = [[1, 2, 3, 4], [fault] * 4, [4, 3, 2, 1]]
     assert Sampler(4).sample(logits(rows), draws) == [3, NO_TOKEN, 0]
+
+
+@pytest.mark.parametrize("count", [FEW, FEW + 1, 300])
+def test_the_best_tokens_few_or_many(logits, count):
+    rows = np.random.default_rng(0).permuted(np.tile(np.arange(300), (3, 1)), axis=1)
+    tokens, scores = logits(rows).best(np.array([0, 2]), count)
+    assert scores.tolist() == [list(range(299, 299 - count, -1))] * 2
+    assert np.take_along_axis(rows[::2], tokens, 1).tolist() == scores.tolist()
 
 
 @given(st.lists(st.tuples(st.permutations(range(37)), st.integers(1, 40)), min_size=1, max_size=5))

@@ -7,7 +7,7 @@ from app.terminal.chat import Chat
 from app.terminal.text import reply_text, sources_text
 from config.chat import ReplySettings
 from data_preprocess.index import Record
-from tests.commands import succeeds
+from tests.commands import invoke, succeeds
 from tests.corpora import ANSWER, QUESTION, STROKE
 
 
@@ -72,3 +72,7 @@ def test_escape_codes_in_a_corpus_never_reach_the_terminal():
     loud = "甲\x1b]0;x\x07\x9b2J\x1b[2J"
     reply = Reply("问", "答", "answer", [], loud, [Record(loud, loud, loud, loud)])
     assert (reply_text(reply) + sources_text(reply)).replace("\n", "").isprintable()
+
+
+def test_a_question_past_the_limit_still_gets_the_emergency_number(run):
+    assert "个字。情况紧急请拨打 120" in invoke("interact", run, stdin="长" * 2001).stderr

@@ -34,6 +34,27 @@ def test_ask_answers_a_file_in_order(run, tmp_path):
     assert [each["kind"] for each in rest] == ["emergency", "greeting"]
 
 
+@pytest.mark.parametrize("name", ["q.jsonl", "q.CSV", "q.xlsx"])
+def test_ask_takes_no_record_for_a_question(run, tmp_path, name):
+    (file := tmp_path / name).write_text(json.dumps({"question": QUESTION}))
+    assert "one a line" in refused("ask", run, "--file", file)
+
+
+def test_onnx_runtime_loads_with_its_telemetry_off(run, monkeypatch):
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
+    watched = """
+import os, sys
+def tell(event, details):
+    if event == "import" and details[0] == "onnxruntime":
+        print(os.environ.get("ORT_DISABLE_TELEMETRY"))
+sys.addaudithook(tell)
+from scripts.ask import main
+main()
+"""
+    said = subprocess.check_output([sys.executable, "-c", watched, run, "你好", "--device", "cpu"])
+    assert said.startswith(b"1\n")
+
+
 def test_chinese_under_a_locale_without_any(run):
     ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     said = subprocess.check_output(
