@@ -15,13 +15,15 @@ _FUSED = "com.microsoft"
 
 
 class Graph:
-    """Takes embedded tokens (sequence, token, width), and gives the `wanted` tokens' logits."""
+    """Takes ids and positions (sequence, token), and gives the `wanted` tokens' logits."""
 
     def __init__(self, shape: Shape, weights: Mapping[str, Floats], int8: bool) -> None:
         self.constants: dict[str, np.ndarray] = {}
         self._shape, self._weights, self._int8 = shape, weights, int8
         self._nodes: list[onnx.NodeProto] = []
-        x = "embedded"
+        tokens = self._node("Gather", self._constant(weights["wte.weight"]), "ids")
+        places = self._node("Gather", self._constant(weights["wpe.weight"]), "positions")
+        x = self._node("Add", tokens, places)
         for layer in range(shape.n_layer):
             x = self._block(x, layer)
         self._nodes.append(helper.make_node("Identity", [self._head(x)], ["logits"]))
@@ -38,10 +40,11 @@ class Graph:
             self._shape.head_width,
         ]
         inputs = [
-            describe("embedded", TensorProto.FLOAT, ["sequences", "tokens", self._shape.n_embd]),
+            describe("ids", TensorProto.INT32, ["sequences", "tokens"]),
+            describe("positions", TensorProto.INT32, ["sequences", "tokens"]),
             describe("last_positions", TensorProto.INT32, ["sequences"]),
             describe("longest", TensorProto.INT32, [1]),
-            describe("wanted", TensorProto.INT64, ["wanted"]),
+            describe("wanted", TensorProto.INT32, ["wanted"]),
             *(describe(name, TensorProto.FLOAT, cache_shape) for name in caches),
         ]
         outputs = [

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import onnxruntime
+from onnxruntime import IOBinding
 
 from app.engine.logits import NumpyLogits
 from app.engine.onnx_graph import Graph
@@ -23,8 +24,10 @@ class OnnxRunner:
             (shape.n_layer, 2, slots + 1, shape.n_head, shape.n_positions, shape.head_width),
             np.float32,
         )
-        self._tokens, self._positions = weights["wte.weight"].copy(), weights["wpe.weight"].copy()
-        self.width = len(weights["lm_head.weight"])
+        self.width, most = len(weights["lm_head.weight"]), max(slots, self.chunk)
+        self._ids, self._positions = np.zeros((2, most), np.int32)
+        self._numbers, self._longest = np.arange(most, dtype=np.int32), np.zeros(1, np.int32)
+        self._logits = np.zeros((most, self.width), np.float32)
         graph = Graph(shape, weights, int8)
         matrices = {name: each for name, each in graph.constants.items() if each.ndim > 1}
         values = [onnxruntime.OrtValue.ortvalue_from_numpy(each) for each in matrices.values()]
@@ -36,45 +39,41 @@ class OnnxRunner:
         self._session = onnxruntime.InferenceSession(
             graph.serialised(), options, ["CPUExecutionProvider"]
         )
-        self._bindings: dict[tuple[int, int], onnxruntime.IOBinding] = {}
+        self._steps: dict[int, IOBinding] = {}  # by their rows
 
     def prefill(self, ids: Sequence[int], start: int, wanted: int) -> NumpyLogits:
-        end = start + len(ids)
-        embedded = self._tokens[list(ids)] + self._positions[start:end]
-        return self._run(
-            self.cache.shape[2] - 1,
-            embedded[None],
-            [end - 1],
-            np.arange(len(ids) - wanted, len(ids)),
-        )
+        count = len(ids)
+        binding = self._binding(self.cache.shape[2] - 1, 1, count, range(count - wanted, count))
+        return self._run(binding, ids, range(start, start + count), wanted)
 
     def decode(self, ids: Sequence[int], positions: Sequence[int]) -> NumpyLogits:
-        embedded = self._tokens[list(ids)] + self._positions[list(positions)]
-        return self._run(0, embedded[:, None], positions, np.arange(len(ids)))
+        if (rows := len(ids)) not in self._steps:
+            self._steps[rows] = self._binding(0, rows, 1, range(rows))
+        return self._run(self._steps[rows], ids, positions, rows)
 
     def _run(
-        self, first_slot: int, embedded: Floats, last_positions: Sequence[int], wanted: np.ndarray
+        self, binding: IOBinding, ids: Sequence[int], positions: Sequence[int], wanted: int
     ) -> NumpyLogits:
-        binding = self._binding(first_slot, len(embedded))
-        inputs = {
-            "embedded": embedded,
-            "last_positions": np.array(last_positions, np.int32),
-            "longest": np.array([max(last_positions) + 1], np.int32),
-            "wanted": wanted,
-        }
-        for name, value in inputs.items():
-            binding.bind_cpu_input(name, value)
-        logits = np.empty((len(wanted), self.width), np.float32)
-        binding.bind_output("logits", "cpu", 0, np.float32, logits.shape, logits.ctypes.data)
+        self._ids[: len(ids)], self._positions[: len(ids)] = ids, positions
+        self._longest[0] = max(positions) + 1
         self._session.run_with_iobinding(binding)
-        return NumpyLogits(logits)
+        return NumpyLogits(self._logits[:wanted])
 
-    def _binding(self, first_slot: int, count: int) -> onnxruntime.IOBinding:
-        if (first_slot, count) not in self._bindings:
-            binding = self._bindings[first_slot, count] = self._session.io_binding()
-            for layer, pair in enumerate(self.cache[:, :, first_slot : first_slot + count]):
-                for kind, view in zip(("key", "value"), pair, strict=True):
-                    place = ("cpu", 0, np.float32, view.shape, view.ctypes.data)
-                    binding.bind_input(f"{kind}{layer}", *place)
-                    binding.bind_output(f"new_{kind}{layer}", *place)
-        return self._bindings[first_slot, count]
+    def _binding(self, slot: int, rows: int, tokens: int, wanted: range) -> IOBinding:
+        """Either of `rows` and `tokens` is 1. All is bound to memory that lasts."""
+        count, binding = rows * tokens, self._session.io_binding()
+        inputs = {
+            "ids": self._ids[:count].reshape(rows, tokens),
+            "positions": self._positions[:count].reshape(rows, tokens),
+            "last_positions": self._positions[count - rows : count],
+            "longest": self._longest,
+            "wanted": self._numbers[wanted.start : wanted.stop],
+        }
+        outputs = {"logits": self._logits[: len(wanted)]}
+        for layer, pair in enumerate(self.cache[:, :, slot : slot + rows]):
+            for kind, view in zip(("key", "value"), pair, strict=True):
+                inputs[f"{kind}{layer}"] = outputs[f"new_{kind}{layer}"] = view
+        for bind, views in ((binding.bind_input, inputs), (binding.bind_output, outputs)):
+            for name, view in views.items():
+                bind(name, "cpu", 0, view.dtype.type, view.shape, view.ctypes.data)
+        return binding

@@ -17,6 +17,8 @@ _MOST_THREADS = 8
 
 
 class Runner(Protocol):
+    """The logits that it gives hold only until its next call."""
+
     cache: Any  # (layer, key or value, slot, head, position, width); the last slot is for prefill
     chunk: int  # prompt tokens to take between two steps of the running sequences
     description: str
