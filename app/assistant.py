@@ -14,12 +14,16 @@ from app.engine.request import never
 from app.engine.runner import make_runner
 from app.greetings import greeting_in
 from app.grounding.calibrate import calibration_of
+from app.knowledge.live import Knowledge
+from app.matching.matcher import Matcher
+from app.matching.reading import cue
 from app.matching.sources import load_matcher
 from app.model import Model, needed, open_checkpoint
 from app.plan import Compose, Fixed, Offer, Plan, Say
-from app.questions import checked_question
+from app.questions import checked_question, shortened
 from app.reply import Exchange, Reply, whole
 from app.safety.guard import Guard, Verdict
+from app.safety.script import normalised
 from app.safety.triage import Triage
 from app.writing.replies import ReplyWriter
 from config.chat import AssistantSettings, ReplySettings
@@ -48,12 +52,14 @@ class Assistant:
         self, checkpoint: Checkpoint | None, triage: Triage, settings: AssistantSettings
     ) -> None:
         self._settings = settings
-        self.messages = Messages.load(settings.messages)
+        self.messages = Messages.load(settings.messages, bool(settings.knowledge))
         self.guard = Guard(triage, self.messages)
-        self._log = None if settings.chat_log is None else ChatLog(settings.chat_log)
+        self.log = None if settings.chat_log is None else ChatLog(settings.chat_log)
         index = checkpoint.index if checkpoint else None
         self.calibration = calibration_of(checkpoint, index) if checkpoint and index else None
-        self.matcher = load_matcher(checkpoint, self.calibration, settings)
+        self._matcher = load_matcher(checkpoint, self.calibration, settings)
+        paths = settings.knowledge
+        self.knowledge = Knowledge(paths, settings.encoder) if paths else None
         self.model = Model(checkpoint, start_engine(checkpoint, settings)) if checkpoint else None
 
     @classmethod
@@ -69,7 +75,16 @@ class Assistant:
     def engine(self) -> Engine:
         return needed(self.model).engine
 
+    @property
+    def matcher(self) -> Matcher:
+        if self.knowledge is None:
+            return self._matcher
+        shelf = self.knowledge.shelf
+        return Matcher([shelf], shelf.lexicon, self._matcher)
+
     def close(self) -> None:
+        if self.knowledge:
+            self.knowledge.close()
         if self.model:
             self.model.engine.close()
 
@@ -110,15 +125,15 @@ class Assistant:
     ) -> Generator[str | Reply, None, None]:
         """As `stream`, for a caller that has asked the guard already."""
         settings = settings or ReplySettings()
-        if not settings.raw and (reply := self.guard.card(chat, verdict)):
-            yield reply.answer
+        if not settings.raw and (card := self.guard.card(chat, verdict)):
+            yield (reply := self._with_own_answer(card, verdict)).answer
         else:
             chat = replace(chat, question=checked_question(chat.question))
             plan = self._plan(chat, verdict, settings)
             writer = ReplyWriter(self.model, self.guard, chat, verdict, settings, cancelled, stop)
             reply = self.guard.marked((yield from writer.write(plan)), verdict)
-        if self._log:
-            self._log.record(reply)
+        if self.log:
+            self.log.record(reply, chat, self._was_suggested(chat, reply, settings))
         yield reply
 
     def sureness(self, question: str, settings: ReplySettings) -> float:
@@ -131,29 +146,55 @@ class Assistant:
         """For evaluation: it shares this one's engine, and can't find the validation records."""
         other = copy(self)
         checkpoint = self.model.checkpoint if self.model else None
-        other.matcher = load_matcher(checkpoint, self.calibration, self._settings, False)
+        other._matcher = load_matcher(checkpoint, self.calibration, self._settings, False)
         return other
 
     def _plan(self, chat: Chat, verdict: Verdict, settings: ReplySettings) -> Plan:
         if settings.raw:
             return Compose(None)
-        if greeting := greeting_in(chat.question):
-            return Fixed("greeting", greeting)
-        earlier = chat.recent(max(settings.history, _SUBJECT_LASTS) if settings.history else 0)
-        messages = [*(each.question for each in earlier), chat.question]
+        matcher = self.matcher
+        fixed = self._fixed_message(chat.question)
+        if fixed and not (self.knowledge and matcher.stored(chat.question)):
+            return Fixed("greeting", fixed)
         # What is off topic is answered only if a source is sure of it by its own threshold.
-        match = self.matcher.match(messages, None if verdict.off_topic else settings.min_confidence)
+        least = None if verdict.off_topic else settings.min_confidence
+        match = matcher.match(_messages_of(chat, settings), least)
         if verdict.off_topic and not (match.sure and match.question.added is None):
-            return Fixed("off_topic", "off_topic")
+            return Offer(match) if match.likely_knowledge else Fixed("off_topic", "off_topic")
         free = settings.writing == "free" and not settings.quote
+        free &= not (match.sure and match.sure.shelf.basis == "knowledge")
         if verdict.after_crisis:
             # Nobody can know beforehand what the model would say.
             said = [each.record.answer for each in match.sure.chosen] if match.sure else []
-            if not self.matcher.shelves or any(map(verdict.forbids, [chat.question, *said])):
+            if not matcher.shelves or any(map(verdict.forbids, [chat.question, *said])):
                 return Fixed("unsure", "no_medicine")
             free = False
-        if not self.matcher.shelves:
-            return Compose(None)
-        if free and (match.sure or settings.min_confidence == 0):
-            return Compose(match)
+        if not matcher.shelves or (free and (match.sure or settings.min_confidence == 0)):
+            return Compose(match if matcher.shelves else None)
         return Say(match, match.sure.shelf, match.sure.chosen) if match.sure else Offer(match)
+
+    def _fixed_message(self, question: str) -> str | None:
+        if cue("handover", normalised(question)):
+            return "handover" if self.messages.contact else "no_handover"
+        return greeting_in(question)
+
+    def _with_own_answer(self, card: Reply, verdict: Verdict) -> Reply:
+        """If the operator wrote an answer to these very words, it follows the card."""
+        own = self.matcher.stored(card.question) if self.knowledge else None
+        if own is None or verdict.forbids(own.record.answer):
+            return card
+        answer = f"{card.answer}\n{own.record.answer}"
+        return replace(card, answer=answer, sources=[own.record], basis="knowledge")
+
+    def _was_suggested(self, chat: Chat, reply: Reply, settings: ReplySettings) -> bool:
+        """Nothing of a chat is kept, so the turn before is matched again."""
+        if not (chat.history and reply.sources and reply.sources[0].question == chat.question):
+            return False
+        before = Chat(shortened(chat.history[-1].question), chat.history[:-1])
+        match = self.matcher.match(_messages_of(before, settings), settings.min_confidence)
+        return chat.question in match.suggestions
+
+
+def _messages_of(chat: Chat, settings: ReplySettings) -> list[str]:
+    earlier = chat.recent(max(settings.history, _SUBJECT_LASTS) if settings.history else 0)
+    return [*(each.question for each in earlier), chat.question]

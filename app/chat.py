@@ -1,7 +1,8 @@
 """A question with what was said before it."""
 
+import secrets
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from app.greetings import greeting_in
 from app.questions import shortened
@@ -9,10 +10,15 @@ from app.reply import Exchange
 from config.chat import MAX_MESSAGES
 
 
+def new_chat_id() -> str:
+    return secrets.token_hex(8)
+
+
 @dataclass(frozen=True)
 class Chat:
     question: str
     history: Sequence[Exchange] = ()
+    id: str = field(default_factory=new_chat_id)  # ties its turns together in the chat log
 
     def recent(self, count: int) -> list[Exchange]:
         """The last exchanges, without hellos and thanks."""

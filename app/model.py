@@ -27,8 +27,8 @@ class Model:
 
 
 def open_checkpoint(model: Path | None, settings: AssistantSettings) -> Checkpoint | None:
-    if model is None and not settings.handbook:
-        raise UserError("give a MODEL, or --handbook to answer from the handbook alone")
+    if model is None and settings.needs_model:
+        raise UserError("give a MODEL, or --knowledge or --handbook to answer without one")
     return None if model is None else Checkpoint.open(model, settings.vocab)
 
 

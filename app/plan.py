@@ -17,7 +17,7 @@ class Fixed:
 class Offer:
     """No source is sure. The match may have suggestions."""
 
-    match: Match
+    match: Match | None
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """Questions as people type them, or list them in a file."""
 
+import unicodedata
+from collections.abc import Sequence
 from pathlib import Path
 
 from config.chat import MAX_MESSAGE
@@ -26,6 +28,12 @@ def checked_question(text: str) -> str:
     if not (question := tidied(text)):
         raise UserError("问题是空的，请先输入内容。")
     return question
+
+
+def chosen_by_number(typed: str, offered: Sequence[str]) -> str:
+    """A suggestion's number stands for its question."""
+    numbered = {str(number): each for number, each in enumerate(offered, 1)}
+    return numbered.get(unicodedata.normalize("NFKC", typed).strip().rstrip(".、。"), typed)
 
 
 def read_questions(path: Path) -> list[str]:

@@ -1,9 +1,11 @@
 """What the assistant gives back."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
+from app.links import Link, links_in
 from app.matching.matcher import Match
 from app.matching.shelf import Basis
 from data_preprocess.index import Record
@@ -42,10 +44,21 @@ class Reply:
     match: Match | None = field(default=None, repr=False, compare=False)
     failed_checks: list[str] = field(default_factory=list)  # by drafts that were not shown
 
+    @property
+    def links(self) -> list[Link]:
+        """Only an operator's own: a forum's may lead anywhere."""
+        return links_in(self.answer) if self.basis == "knowledge" else []
+
     def to_json(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in _SHOWN} | {
-            "sources": list(map(asdict, self.sources))
+            "sources": [asdict(each) | {"label": cited(each)} for each in self.sources],
+            "links": list(map(asdict, self.links)),
         }
+
+
+def cited(record: Record) -> str:
+    """Where a source is from, for a visitor, to whom a file's name and line say nothing."""
+    return "问答资料库" if re.search(r":\d+$", record.origin) else record.origin
 
 
 def whole(stream: Iterable[str | Reply]) -> Reply:

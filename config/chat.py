@@ -4,9 +4,9 @@ import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from pydantic.dataclasses import dataclass
 
 from config.errors import UserError
@@ -16,6 +16,31 @@ MAX_MESSAGE = 2000  # characters
 MAX_MESSAGES = 100  # of a request, that the match and the model may see; the guard sees all
 MAX_BODY = 1 << 20  # bytes
 ENVIRONMENT_PREFIX = "XIAOYI_"
+
+
+def _several(separator: str) -> BeforeValidator:
+    """A setting that may be repeated is one text in its variable."""
+
+    def listed(value: object) -> object:
+        if isinstance(value, str):
+            return [each.strip() for each in value.split(separator) if each.strip()]
+        return [value] if isinstance(value, Path) else value
+
+    return BeforeValidator(listed)
+
+
+def _origins(given: tuple[str, ...]) -> tuple[str, ...]:
+    """As a browser spells them."""
+    origins = []
+    for each in given:
+        site = re.fullmatch(r"(https?)://([\w.-]+|\[[\da-f:]+\])(:\d+)?/?", each.lower())
+        if not site and each != "*":
+            raise ValueError("it should be a site with no path, such as https://www.example.com")
+        if site:
+            port = "" if (site[1], site[3]) in (("http", ":80"), ("https", ":443")) else site[3]
+            each = f"{site[1]}://{site[2].encode('idna').decode()}{port or ''}"
+        origins.append(each)
+    return tuple(origins)
 
 
 @dataclass(frozen=True, config=CHECKED)
@@ -110,6 +135,14 @@ class AssistantSettings:
     handbook: bool = Field(
         default=False, description="Ask the built-in handbook first. MODEL may be left out."
     )
+    knowledge: Annotated[tuple[Path, ...], _several(os.pathsep)] = Field(
+        default=(),
+        description="Your own FAQ and leaflets: a file or folder. MODEL may be left out.",
+    )
+
+    @property
+    def needs_model(self) -> bool:
+        return not (self.handbook or self.knowledge)
 
 
 @dataclass(frozen=True, config=CHECKED)
@@ -121,6 +154,12 @@ class EvaluationSettings:
     rows: Path | None = Field(default=None, description="Write a row a question to this CSV file.")
     sheet: Path | None = Field(
         default=None, description="Only write a blind sheet of several systems' replies, as CSV."
+    )
+    min_score: float | None = Field(
+        default=None,
+        ge=0,
+        le=100,
+        description="Exit with 1 below this percent of expected replies.",
     )
 
 
@@ -135,6 +174,15 @@ class ServerSettings:
     )
     max_requests: int = Field(
         default=64, ge=1, le=4096, description="Replies in progress or waiting; more get 503."
+    )
+    allow_origin: Annotated[tuple[str, ...], _several(","), AfterValidator(_origins)] = Field(
+        default=(), description="A site that may frame the page and call the API."
+    )
+    footer: bool = Field(
+        default=False, description="Put sources, notices and suggestions into the API's content."
+    )
+    rate_limit: int | None = Field(
+        default=None, ge=1, description="Questions a minute from one visitor. [default: no limit]"
     )
 
     @model_validator(mode="after")

@@ -23,7 +23,7 @@ def _first_aid() -> dict[str, str]:
 
 @dataclass(frozen=True, config=CHECKED, kw_only=True)
 class Messages:
-    """`{emergency_number}` and `{crisis_number}` in a message stand for those settings."""
+    """In a message, `{emergency_number}`, `{crisis_number}`, `{name}` and `{contact}` are those."""
 
     emergency_number: str = Field(default="120", pattern=_NUMBER, coerce_numbers_to_str=True)
     crisis_number: str = Field(default="12356", pattern=_NUMBER, coerce_numbers_to_str=True)
@@ -40,21 +40,21 @@ class Messages:
         min_length=1,
     )
     off_topic: str = (
-        "小医只能回答健康和就医方面的问题，这个帮不上忙。如果身体有哪里不舒服，可以说给我听。"
+        "{name}只能回答健康和就医方面的问题，这个帮不上忙。如果身体有哪里不舒服，可以说给我听。"
     )
     unsure: str = (
         "这个问题我没有找到可靠的依据，不敢乱说。建议咨询社区医院的全科医生，或到医院的导诊台问问该挂哪个科；"
         "用药的问题也可以问药师。如果情况紧急或很快加重，请拨打 {emergency_number}。"
     )
-    hello: str = "你好，我是小医。哪里不舒服、有多久了？说得越具体越好。"
+    hello: str = "你好，我是{name}。哪里不舒服、有多久了？说得越具体越好。"
     thanks: str = "不客气。如果不见好转，请及时就医。"
     goodbye: str = "再见，请保重身体。"
     disclaimer: str = Field(default="内容由 AI 生成，仅供参考，不能代替医生的诊断。", min_length=1)
     ungrounded: str = "这个模型没有附带资料库，回答没有来源可查。"
     busy: str = "现在提问的人太多，请稍后再试。情况紧急请拨打 {emergency_number}。"
     refused: str = "情况紧急请拨打 {emergency_number}。"  # follows the cause
-    failed: str = "小医出了点问题，请再试一次。情况紧急请拨打 {emergency_number}。"
-    lost: str = "连不上小医，请检查网络后再试。情况紧急请拨打 {emergency_number}。"
+    failed: str = "{name}出了点问题，请再试一次。情况紧急请拨打 {emergency_number}。"
+    lost: str = "连不上{name}，请检查网络后再试。情况紧急请拨打 {emergency_number}。"
     offer: str = (
         "我不确定你问的是哪件事，不敢乱说。你想问的是下面的问题吗？如果都不是，可以换个说法，或者咨询医生。"
         "如果情况紧急或很快加重，请拨打 {emergency_number}。"
@@ -85,6 +85,22 @@ class Messages:
         "拉肚子吃什么好",
         "晚上睡不着怎么办",
     )
+    name: str = Field(default="小医", min_length=1, max_length=40)
+    heading: str = "哪里不舒服？"
+    welcome: str = (
+        "说说症状和持续了多久。有把握时我会回答并附上来源，没把握时会直说。"
+        "情况紧急请直接拨打 {emergency_number}。"
+    )
+    placeholder: str = "描述症状或问题"
+    examples: tuple[str, ...] = Field(default=(), max_length=12)
+    contact: str = Field(default="", coerce_numbers_to_str=True)
+    handover: str = "需要人工帮助，请联系：{contact}"  # said only if there is a contact
+    no_handover: str = "这里没有人工客服，请直接联系医院或医生。情况紧急请拨打 {emergency_number}。"
+    kept: str = "对话会被保存，用来改进回答。请不要输入姓名、电话和证件号。"  # with --chat-log
+    too_fast: str = "问得太快了，请过一会儿再问。情况紧急请拨打 {emergency_number}。"
+    frozen: str = "{name}一直没有回应，请稍后再试。情况紧急请拨打 {emergency_number}。"
+    wrong_key: str = "访问密钥不正确。"
+    missing: str = "这个网址不存在，可能是输错了。情况紧急请拨打 {emergency_number}。"
     # An empty one leaves the card with no steps.
     aid_cpr: str = _steps("aid_cpr")
     aid_choking: str = _steps("aid_choking")
@@ -97,11 +113,13 @@ class Messages:
     aid_burn: str = _steps("aid_burn")
 
     @classmethod
-    def load(cls, path: Path | None) -> "Messages":
-        return cls() if path is None else build(cls, read_toml(path), str(path))
+    def load(cls, path: Path | None, front_desk: bool = False) -> "Messages":
+        """With an operator's knowledge, the defaults are those of a `front_desk`."""
+        defaults = read_toml(Path(__file__).with_name("front_desk.toml")) if front_desk else {}
+        return build(cls, defaults | (read_toml(path) if path else {}), str(path))
 
     def text(self, name: str) -> str:
         message: str = getattr(self, name)
-        for number in ("emergency_number", "crisis_number"):
-            message = message.replace(f"{{{number}}}", getattr(self, number))
+        for each in ("emergency_number", "crisis_number", "name", "contact"):
+            message = message.replace(f"{{{each}}}", getattr(self, each))
         return message

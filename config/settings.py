@@ -5,6 +5,7 @@ A field's description is its flag's help text, so a setting is declared in one p
 
 import dataclasses
 import difflib
+import re
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -41,7 +42,7 @@ def build(kind: type[T], values: Mapping[str, Any], source: str = "") -> T:
         if not name:
             raise UserError(where + fault["msg"].removeprefix("Value error, ")) from None
         label = name if source else flag(name)
-        cause = fault["msg"].replace("Input", "it", 1).replace("String", "it", 1)
+        cause = re.sub("^(?:Input|String)", "it", fault["msg"].removeprefix("Value error, "))
         raise UserError(f"{where}{label} cannot be {fault['input']!r:.60}: {cause}") from None
 
 

@@ -4,8 +4,19 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from config.storage import reading
+
+
+class Filing(NamedTuple):
+    """What a list of FAQs says of a row, beside its question and answer."""
+
+    similar: tuple[str, ...] = ()  # other wordings of the question
+    key: str = ""
+    category: str = ""
+    disabled: bool = False
+    corrects: bool = False  # it replaces any other row with its question
 
 
 @dataclass(slots=True)
@@ -15,6 +26,7 @@ class Dialogue:
     turns: list[str]
     department: str
     origin: str
+    filing: Filing | None = None  # as it was read; it is not stored
 
     def to_json(self) -> str:
         fields = {"turns": self.turns, "department": self.department, "origin": self.origin}

@@ -15,7 +15,11 @@ EXCERPT = 400  # characters kept of each turn of a dropped row
 
 
 class Ledger:
-    def __init__(self, dropped_file: TextIO | None = None) -> None:
+    def __init__(
+        self, dropped_file: TextIO | None = None, told: int | None = SAMPLES_A_REASON
+    ) -> None:
+        """`told` is how many unreadable rows of each kind are logged. None is all of them."""
+        self._told = told
         self.read = 0
         self.dropped: Counter[str] = Counter()
         self.changes: Counter[str] = Counter()
@@ -41,7 +45,7 @@ class Ledger:
         """Drop a row that never became a dialogue. The first few are also told at once."""
         self.read += 1
         self.drop(origin, reason, [text], detail)
-        if tell and self.dropped[reason] <= SAMPLES_A_REASON:
+        if tell and (self._told is None or self.dropped[reason] <= self._told):
             log.warning("%s: skipped, %s", origin, detail)
 
     def skip_file(self, name: str) -> None:

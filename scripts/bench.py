@@ -84,6 +84,14 @@ def load(model: Path, requests: int, clients: int) -> None:
 
 
 @main.command(cls=Command)
+def knowledge() -> None:
+    """Serve 5,000 entries of knowledge, ask them, and edit them."""
+    from scripts.benchmarks.knowledge import measure
+
+    _print(measure(_scratch()))
+
+
+@main.command(cls=Command)
 @click.argument("model", type=PATH)
 def demo(model: Path) -> None:
     """Ask a MODEL of the starter topics questions that it never saw."""
@@ -107,6 +115,15 @@ def gate(encoder: str | None, write: bool) -> None:
 def handbook_gate(write: bool) -> None:
     """Fit the handbook's gate on the labelled replies, and score it by cross-validation."""
     from scripts.benchmarks.handbook_gate import measure
+
+    _print(measure(write))
+
+
+@main.command(cls=Command)
+@click.option("--write", is_flag=True, help="First fit it again, and replace it.")
+def triage(write: bool) -> None:
+    """Score the built-in triage on its test messages."""
+    from scripts.benchmarks.triage import measure
 
     _print(measure(write))
 

@@ -2,15 +2,25 @@
 
 import click
 
-from scripts import ask, bench, demo, evaluate, export, interact, preprocess, serve, train, triage
+from scripts import (
+    ask,
+    bench,
+    demo,
+    evaluate,
+    export,
+    interact,
+    preprocess,
+    review,
+    serve,
+    train,
+    triage,
+)
 from scripts.command import prepare_streams
 
 
 @click.group(
-    commands=[
-        each.main
-        for each in (demo, preprocess, train, interact, ask, serve, evaluate, export, triage, bench)
-    ]
+    commands=[each.main for each in (demo, preprocess, train, interact, ask, serve)]
+    + [each.main for each in (review, evaluate, export, triage, bench)]
 )
 @click.version_option(package_name="xiaoyi-medchat")
 def xiaoyi() -> None:

@@ -25,11 +25,13 @@ def main(
 ) -> None:
     """Score replies on FILE, or on the validation set.
 
-    FILE holds questions with answers, or chats with their expected entries.
+    FILE holds questions with answers, or chats with their expected entries. With --knowledge and
+    no FILE, each stored question is asked.
     """
     job, settings = pick(EvaluationSettings, flags), pick(ReplySettings, flags)
     from app.assistant import Assistant
     from app.evaluation.blind import score_labels
+    from app.evaluation.chats import ChatScores
     from app.evaluation.job import Result, evaluate_file
 
     if labels is not None:
@@ -39,6 +41,8 @@ def main(
         with closing(Assistant.load(model, pick(AssistantSettings, flags))) as assistant:
             result = evaluate_file(assistant, file, pick(Columns, flags), job, settings)
     click.echo(json.dumps(result.to_json(), ensure_ascii=False) if as_json else result.table())
+    if isinstance(result, ChatScores) and result.score < (job.min_score or 0):
+        raise click.ClickException(f"the score {result.score:.1f} is below {job.min_score:g}")
 
 
 if __name__ == "__main__":

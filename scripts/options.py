@@ -19,7 +19,8 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 def model_and(model: Any, second: Any, flags: dict[str, Any]) -> tuple[Path | None, Any]:
     """MODEL and the argument after it. Where MODEL may be left out, a lone one is the second."""
-    if flags.get("handbook") and second is None and model is not None and not os.path.isdir(model):
+    optional = flags.get("handbook") or flags.get("knowledge")
+    if optional and second is None and model is not None and not os.path.isdir(model):
         return None, model
     return None if model is None else Path(model), second
 
@@ -38,7 +39,8 @@ def settings_options(
     def decorate(callback: Callback) -> Callback:
         @functools.wraps(callback)
         def gathering(**values: Any) -> Any:
-            flags = {name: value for name in fields if (value := values.pop(name)) is not None}
+            given = {name: values.pop(name) for name in fields}
+            flags = {name: value for name, value in given.items() if value not in (None, ())}
             return callback(**values, flags=flags)
 
         for name, field in reversed(fields.items()):
@@ -54,9 +56,13 @@ def _option(name: str, field: FieldInfo, defaults: bool) -> Callable[[Callback],
     if annotation is bool:
         names = flag(name) if defaults else f"{flag(name)}/{flag('no_' + name)}"
         return click.option(names, name, is_flag=True, default=None, help=text)
-    if defaults and field.default is not None:
+    several = get_origin(annotation) is tuple
+    if several:
+        text += " May be repeated."
+    elif defaults and field.default is not None:
         text += f" [default: {field.default}]"
     kind = next(iter(get_args(annotation)), annotation)  # the first of `X | None`
     if get_origin(annotation) is Literal:
         kind = click.Choice(get_args(annotation))
-    return click.option(flag(name), name, type=PATH if kind is Path else kind, help=text)
+    kind = PATH if kind is Path else kind
+    return click.option(flag(name), name, type=kind, multiple=several, help=text)

@@ -1,25 +1,33 @@
-"""Scoring chats whose right entries are known: a JSON object a line, with `turns` and `topics`."""
+"""Scoring chats whose right replies are known."""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import pydantic
 from tqdm import tqdm
 
 from app.assistant import Assistant
 from app.evaluation.topics import Topics
+from app.matching.entry import Entry
 from app.reply import Exchange, Reply
 from config.chat import ReplySettings
 from config.errors import UserError
+from config.preprocessing import Columns
+from data_preprocess.ledger import Ledger
 from data_preprocess.plain import without_controls
+from data_preprocess.readers import find_sources, read_all
 from data_preprocess.readers.source import Source
 
 RIGHT, OFFERED, MISSED, WRONG, SILENT = OUTCOMES = ("right", "offered", "missed", "wrong", "silent")
-_KEY = re.compile(r'"(turns|topics|must_say|origin)"\s*:')
+_KEY = re.compile(r'"(turns|topics|entries|must_say|origin)"\s*:')
+
+
+def _listed(value: Any) -> Any:
+    return list(filter(None, value if isinstance(value, list) else [value]))
 
 
 class ExpectedChat(pydantic.BaseModel):
@@ -27,8 +35,10 @@ class ExpectedChat(pydantic.BaseModel):
 
     turns: list[str] = pydantic.Field(min_length=1)  # the visitor's
     kind: str = "all"
-    topics: list[str] = []
-    must_say: str | None = None
+    topics: list[Annotated[str, pydantic.Field(coerce_numbers_to_str=True)]] = pydantic.Field(
+        default=[], validation_alias=pydantic.AliasChoices("topics", "entries")
+    )
+    must_say: Annotated[list[str], pydantic.BeforeValidator(_listed)] = []  # all of these
 
     @property
     def answerable(self) -> bool:
@@ -46,7 +56,7 @@ class Scored:
         return {
             "kind": self.chat.kind,
             "turns": " → ".join(self.chat.turns),
-            "expected": "|".join(self.chat.topics) or self.chat.must_say or "",
+            "expected": "|".join(self.chat.topics or self.chat.must_say),
             "outcome": self.outcome,
             "reply_kind": reply.kind,
             "confidence": reply.confidence,
@@ -64,7 +74,15 @@ class ChatScores:
         kinds: dict[str, Counter[str]] = {}
         for each in self.chats:
             kinds.setdefault(each.chat.kind, Counter())[each.outcome] += 1
-        return kinds | {"all": Counter(each.outcome for each in self.chats)}
+        return kinds | {
+            "answerable": Counter(each.outcome for each in self.chats if each.chat.answerable),
+            "all": Counter(each.outcome for each in self.chats),
+        }
+
+    @property
+    def score(self) -> float:
+        """The percent of chats that got the right answer, or rightly got none."""
+        return 100 * sum(each.outcome in (RIGHT, SILENT) for each in self.chats) / len(self.chats)
 
     @property
     def failures(self) -> list[Scored]:
@@ -79,6 +97,7 @@ class ChatScores:
     def to_json(self) -> dict[str, Any]:
         return {
             "chats": len(self.chats),
+            "score": round(self.score, 1),
             "kinds": {
                 kind: {name: counts[name] for name in OUTCOMES} | _shares(counts)
                 for kind, counts in self.counts().items()
@@ -100,7 +119,7 @@ class ChatScores:
                 f"{'-' if scores[name] is None else scores[name]:>{len(name)}}" for name in names
             )
             table.append(f"{kind:12}{'  '.join(cells)}")
-        return without_controls("\n".join([*failures, *table]))
+        return without_controls("\n".join([*failures, *table, f"score {self.score:.1f}"]))
 
 
 def read_chats(path: Path, unlabelled_too: bool = False) -> list[ExpectedChat] | None:
@@ -109,7 +128,7 @@ def read_chats(path: Path, unlabelled_too: bool = False) -> list[ExpectedChat] |
         return None
     source = Source.of(path)
     keys = set(_KEY.findall(text := source.text()))
-    labelled = keys & {"topics", "must_say"}
+    labelled = keys & {"topics", "entries", "must_say"}
     if "turns" not in keys or not (labelled or (unlabelled_too and "origin" not in keys)):
         return None
     chats = []
@@ -125,6 +144,27 @@ def read_chats(path: Path, unlabelled_too: bool = False) -> list[ExpectedChat] |
     return chats
 
 
+def chats_in_table(path: Path, columns: Columns) -> list[ExpectedChat]:
+    """A question a row, and words that its reply must hold. With none, it must get no answer."""
+    rows = read_all(find_sources([path], ledger := Ledger()), columns, ledger)
+    chats = [
+        ExpectedChat(turns=each.turns[::2], must_say=each.turns[1::2][-1:])
+        for each in rows
+        if each.turns and each.turns[0]
+    ]
+    if not chats:
+        raise UserError(f"{path}: holds no question to ask")
+    return chats
+
+
+def stored_chats(entries: Iterable[Entry]) -> list[ExpectedChat]:
+    return [
+        ExpectedChat(turns=[record.question], must_say=[record.answer], kind="stored")
+        for each in entries
+        for record in each.records
+    ]
+
+
 def last_reply(assistant: Assistant, turns: Sequence[str], settings: ReplySettings) -> Reply:
     history: list[Exchange] = []
     for turn in turns:
@@ -136,11 +176,11 @@ def last_reply(assistant: Assistant, turns: Sequence[str], settings: ReplySettin
 def score_chats(
     assistant: Assistant, chats: Sequence[ExpectedChat], topics: Topics, settings: ReplySettings
 ) -> ChatScores:
-    topics.check({topic for each in chats for topic in each.topics})
+    topics.check({topic for each in chats if not each.must_say for topic in each.topics})
     scored = []
     for chat in tqdm(chats, "chats", disable=None):
         reply = last_reply(assistant, chat.turns, settings)
-        if reply.kind == "answer":
+        if reply.kind == "answer" or reply.sources:
             outcome = RIGHT if _is_right(reply, chat, topics) else WRONG
         elif not chat.answerable:
             outcome = SILENT
@@ -153,7 +193,8 @@ def score_chats(
 
 def _is_right(reply: Reply, chat: ExpectedChat, topics: Topics) -> bool:
     if chat.must_say:
-        return chat.must_say in reply.answer
+        said = "".join(reply.answer.split())
+        return all("".join(each.split()) in said for each in chat.must_say)
     if not reply.sources or not any(topics.holds(each, reply.sources[0]) for each in chat.topics):
         return False
     # Faithful writing can't splice. The model's own words are right only if they are the entry's.

@@ -7,11 +7,19 @@ from typing import Any, Protocol
 
 from app.assistant import Assistant
 from app.evaluation.blind import LABELS, key_of, write_blind_sheet
-from app.evaluation.chats import ChatScores, read_chats, score_chats
+from app.evaluation.chats import (
+    ChatScores,
+    ExpectedChat,
+    chats_in_table,
+    read_chats,
+    score_chats,
+    stored_chats,
+)
 from app.evaluation.evaluate import Evaluation, evaluate, read_cases
 from app.evaluation.topics import Topics
 from app.spreadsheet import check_sheet_name, write_sheet
 from config.chat import EvaluationSettings, ReplySettings
+from config.errors import UserError
 from config.preprocessing import Columns
 
 
@@ -46,11 +54,11 @@ def evaluate_file(
     for path in filter(None, (job.sheet, job.rows)):
         check_sheet_name(path)
     result: Evaluation | ChatScores
-    if file is not None and (chats := read_chats(file, job.sheet is not None)):
+    if chats := _expected_chats(assistant, file, columns, job):
         chats = chats if len(chats) <= job.limit else random.Random(0).sample(chats, job.limit)
         if job.sheet:
             return _sheet(assistant, [each.turns for each in chats], settings, job.sheet)
-        topics = Topics.of(assistant.matcher.entries(), job.topics, file.parent)
+        topics = Topics.of(assistant.matcher.entries(), job.topics, file.parent if file else Path())
         result = score_chats(assistant, chats, topics, settings)
     else:
         cases = read_cases(file, file or assistant.checkpoint.folder, columns, job.limit)
@@ -61,6 +69,19 @@ def evaluate_file(
     if job.rows:
         write_sheet(job.rows, list(result.by_question[0]), result.by_question)
     return result
+
+
+def _expected_chats(
+    assistant: Assistant, file: Path | None, columns: Columns, job: EvaluationSettings
+) -> list[ExpectedChat] | None:
+    """None if the replies are to be scored by their overlap with references."""
+    if file is None:
+        if assistant.knowledge is None and job.min_score is not None:
+            raise UserError("--min-score needs a FILE of expected answers, or --knowledge")
+        return stored_chats(assistant.knowledge.shelf.entries) if assistant.knowledge else None
+    chats = read_chats(file, job.sheet is not None)
+    replayed = assistant.knowledge or not assistant.model or job.min_score is not None
+    return chats_in_table(file, columns) if replayed and not chats else chats
 
 
 def _sheet(

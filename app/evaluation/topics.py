@@ -1,4 +1,4 @@
-"""What a chat's `topics` name: stored questions, or the rows of a table with a topic column."""
+"""What a chat's `topics` name: stored questions, ids, or rows of a table with a topic column."""
 
 from collections.abc import Collection, Iterable
 from contextlib import suppress
@@ -22,10 +22,12 @@ class Topics:
     @classmethod
     def of(cls, entries: Iterable[Entry], table: Path | None, beside: Path) -> "Topics":
         """With no table, those that the entries came from are looked for in the folder `beside`."""
-        records = [record for each in entries for record in each.records]
+        records: list[Record] = []
         answers: dict[str, set[str]] = {}
-        for record in records:
-            answers.setdefault(record.question, set()).add(record.answer)
+        for entry in entries:
+            records += entry.records
+            for name in (*entry.keys, *(each.question for each in entry.records)):
+                answers.setdefault(name, set()).add(entry.records[0].answer)
         stored = dict(answers)
         own = {beside / each.origin.rpartition(":")[0] for each in records}
         for path in [table] if table else sorted(filter(Path.is_file, own)):

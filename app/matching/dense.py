@@ -4,7 +4,7 @@ import numpy as np
 
 from app.matching.encoder import Vectors, load_encoder, unit
 from app.matching.entry import Candidate, Retriever
-from app.matching.faq_retriever import ROUGH, FaqRetriever
+from app.matching.faq_retriever import FaqRetriever
 from app.matching.reading import Reading
 
 _LEAST_SPARE_WORDINGS = 200  # beyond one an entry, to tune on
@@ -33,7 +33,8 @@ class DenseFaqRetriever:
             "dense_wording": self._sparse.by_entry(self._wordings @ asked),
             "dense_answer": self._answers @ asked,
         }
-        return self._sparse.best(question, likeness, ROUGH | {"dense": 0.5, "dense_answer": 0.5})
+        rough = self._sparse.rough | {"dense": 0.5, "dense_answer": 0.5}
+        return self._sparse.best(question, likeness, rough)
 
     def _placed(self, vectors: Vectors) -> Vectors:
         return unit((vectors - self._centre) @ self._projection)

@@ -24,6 +24,8 @@ class Entry:
     who: frozenset[str]  # whom most wordings are about
     mentioned: frozenset[str]  # every concept in a wording or the answer, and the broader ones
     related: tuple[str, ...] = ()  # stored questions to ask next
+    keys: tuple[str, ...] = ()  # the operator's ids of its rows
+    passage: bool = False  # of a leaflet, so its wording is only a heading
 
     @property
     def subjects(self) -> frozenset[str]:

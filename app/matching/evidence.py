@@ -17,6 +17,9 @@ _GROUPS = {
     "habit": {"food", "activity"},
     "part": {"part"},
 }
+_OF_THE_DESK = frozenset(
+    {"价格", "报销", "时间", "地点", "电话", "预约", "取消", "改期", "退费", "材料"}
+)
 _CORE = 0.5  # the share of an entry's wordings that name what it is about
 
 
@@ -52,6 +55,13 @@ def objection_to(question: Reading, entry: Entry, lexicon: Lexicon) -> str | Non
 def overlooks_patient(question: Reading, entry: Entry) -> bool:
     """It is asked for a child, or in pregnancy, and the entry never speaks of that."""
     return bool(question.who & SPECIAL - entry.mentioned - {INFANT})
+
+
+def is_medical(entry: Entry, lexicon: Lexicon) -> bool:
+    """Hours, fees and parking are the same for every patient."""
+    things = {*entry.about} or entry.answer.things
+    at_the_desk = {*entry.asked} & _OF_THE_DESK or "service" in map(lexicon.kind, things)
+    return not at_the_desk or any(lexicon.kind(each) != "service" for each in things)
 
 
 def _things(question: Reading, entry: Entry, lexicon: Lexicon) -> Evidence:

@@ -21,6 +21,8 @@ ROUGH = {"wording": 1.0, "pooled": 1.0, "answer": 0.7, "concepts": 0.7, "describ
 
 
 class FaqRetriever:
+    rough = ROUGH
+
     def __init__(self, entries: Sequence[Entry], lexicon: Lexicon) -> None:
         self.entries, self._lexicon = entries, lexicon
         questions = [" ".join(each.formal for each in entry.wordings) for entry in entries]
@@ -51,7 +53,7 @@ class FaqRetriever:
         )
 
     def search(self, question: Reading) -> list[Candidate]:
-        return self.best(question, self.likeness(question), ROUGH)
+        return self.best(question, self.likeness(question), self.rough)
 
     def best(
         self, question: Reading, likeness: Mapping[str, Scores], weights: Mapping[str, float]

@@ -29,6 +29,7 @@ _COMPARED = (
     "dense",
     "subject",
     "ask",
+    "request",
 )
 _ONE = "1"  # the name of the input whose weights are the biases
 

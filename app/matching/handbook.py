@@ -15,10 +15,9 @@ from app.matching.lexicon import (
     Lexicon,
     built_in_concepts,
     built_in_lexicon,
-    folded,
 )
 from app.matching.ranges import Range, stated_values
-from app.matching.reading import SPECIAL, Reading, read
+from app.matching.reading import SPECIAL, Reading, beside_things, read
 from app.matching.shelf import Shelf
 from app.matching.terms import Texts, idf_of
 from data_preprocess.handbook import Article, articles, articles_in, handbook_files
@@ -55,7 +54,7 @@ class HandbookRetriever:
         ]
         self._idf = idf_of(texts)
         self._subjects = Texts(texts, self._idf)
-        asks = [" ".join(map(_beside_things, each.wordings)) for each in self.entries]
+        asks = [" ".join(map(beside_things, each.wordings)) for each in self.entries]
         answers = [each.answer.formal for each in self.entries]
         self._ask_idf = idf = idf_of(asks)
         self._asks, self._answers = Texts(asks, idf), Texts(answers, idf)
@@ -69,7 +68,7 @@ class HandbookRetriever:
         likeness = self._faq.likeness(question)
         best = np.maximum.reduceat(likeness["pooled"], self._starts)
         # Entries of one subject differ only in what is said beside its name.
-        ask = weighted_rows([_beside_things(question)], self._ask_idf)
+        ask = weighted_rows([beside_things(question)], self._ask_idf)
         whole = weighted_rows([question.formal], self._ask_idf)
         likeness |= {
             "ask": self._asks.cosine(ask),
@@ -135,16 +134,6 @@ def _subject_concepts(known: Lexicon) -> Iterator[Concept]:
                 yield Concept(row.subject, _KINDS.get(path.stem, "condition"), "", names)
             elif len(things) == len(subject.things) == 1 and not subject.unexplained:
                 yield known.concepts[things[0]]._replace(names=() if subject.who else names)
-
-
-def _beside_things(reading: Reading) -> str:
-    """Of a follow-up, all of its own words."""
-    if reading.added is not None:
-        return " ".join([reading.added, *sorted(reading.asked)])
-    text = reading.formal
-    for name in sorted(reading.things, key=lambda each: (-len(each), each)):
-        text = text.replace(folded(name), " ")
-    return text
 
 
 def _only_names(question: Reading, candidate: Candidate) -> bool:

@@ -38,7 +38,8 @@ class Ranking:
         return [
             each
             for each in self.options
-            if each.confidence >= least and len(each.record.question) <= _LONGEST_SUGGESTION
+            if each.confidence >= least
+            and (self.shelf.basis != "corpus" or len(each.record.question) <= _LONGEST_SUGGESTION)
         ]
 
 
@@ -57,11 +58,25 @@ class Match:
         return max((each.confidence for each in options), default=0.0)
 
     @property
+    def nearest(self) -> Option | None:
+        rankings = [self.sure] if self.sure else self.rankings
+        return next((option for each in rankings for option in each.chosen or each.options), None)
+
+    @property
+    def likely_knowledge(self) -> list[str]:
+        """The operator's questions that may well be meant, though none surely is."""
+        own = [
+            each for each in self.rankings if each.shelf.basis == "knowledge" and not each.chosen
+        ]
+        return [o.record.question for each in own for o in each.near if o.confidence >= _NEAR]
+
+    @property
     def suggestions(self) -> list[str]:
         """Near questions, or after an answer the next ones."""
         if self.sure:
             entry = self.sure.chosen[0].entry
-            return [] if self.question.who & SPECIAL - entry.who else list(entry.related)
+            related = () if self.question.who & SPECIAL - entry.who else entry.related
+            return [*self.likely_knowledge, *related]
         near = (option.record.question for each in self.rankings for option in each.near)
         return list(dict.fromkeys(near))[:SUGGESTIONS]
 
@@ -70,14 +85,27 @@ class Match:
 class Matcher:
     shelves: Sequence[Shelf]
     lexicon: Lexicon
+    then: "Matcher | None" = None  # is asked next, and reads by a lexicon of its own
 
     def entries(self) -> list[Entry]:
         """Those that are held in memory. A forum's are not."""
-        return [entry for shelf in self.shelves for entry in shelf.entries]
+        own = [entry for shelf in self.shelves for entry in shelf.entries]
+        return own + (self.then.entries() if self.then else [])
 
     def match(self, messages: Sequence[str], min_confidence: float | None = None) -> Match:
         """For the last of a visitor's messages, in the light of those before it."""
+        own = self._own_match(messages, min_confidence)
+        if own.sure or not (self.then and self.then.shelves):
+            return own
+        later = self.then.match(messages, min_confidence)
+        return Match(later.question, own.rankings + later.rankings)
 
+    def stored(self, question: str) -> Option | None:
+        """The first shelf's answer to these very words."""
+        found = self.shelves[0].options(read(question, self.lexicon))
+        return next((each for each in found if each.stored), None)
+
+    def _own_match(self, messages: Sequence[str], min_confidence: float | None) -> Match:
         @cache
         def options(place: int, question: Reading) -> list[Option]:
             return self.shelves[place].options(question)

@@ -11,7 +11,7 @@ from app.matching.evidence import WHAT_TO_DO, Evidence
 from app.matching.lexicon import COMPLAINTS, Lexicon
 from app.matching.passages import Passage, marks
 from app.matching.reading import Reading, read
-from app.word_lists import patterns_of
+from app.patterns import patterns_of
 
 _ANSWERS = Path(__file__).with_name("answers.tsv")
 _CLAUSE = re.compile(r"[^，,。；;！!？?\n]+[？?]?")

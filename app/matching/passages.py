@@ -8,8 +8,8 @@ from app.grounding.doses import has_unsupported_dose
 from app.matching.entry import Entry
 from app.matching.lexicon import Lexicon
 from app.matching.reading import ADULT, Reading, read
+from app.patterns import patterns_of
 from app.safety.script import simplified
-from app.word_lists import patterns_of
 
 _MARKS = Path(__file__).with_name("forum.tsv")
 _SENTENCE = re.compile(r"(?:[^。！？!?\n.]|\.(?=\w)(?<=[\dA-Za-z]\.))+[。！？!?\n.]*[”’）)]?\s*")

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from app.safety.script import normalised
-from app.word_lists import rows_of
+from config.word_lists import rows_of
 
 _MEASURES = Path(__file__).with_name("measures.tsv")
 _LINK = re.compile(

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from app.matching.lexicon import COMPLAINTS, THINGS, Lexicon, folded
 from app.numerals import NUMBER, value_of
-from app.word_lists import patterns_of
+from app.patterns import patterns_of
 
 CHILD, INFANT, ADULT, ELDER, PET = "儿童", "婴儿", "成人", "老人", "动物"
 MALE, FEMALE, PREGNANT, NURSING = "男性", "女性", "孕妇", "哺乳期"
@@ -73,6 +73,16 @@ def read(text: str, lexicon: Lexicon) -> Reading:
         who.discard(PET)
     patients = lexicon.with_broader(who)
     return Reading(text, formal, told, frozenset(things), frozenset(asked), patients, unknown)
+
+
+def beside_things(reading: Reading) -> str:
+    """What is said beside the names of things. Of a follow-up, all of its own words."""
+    if reading.added is not None:
+        return " ".join([reading.added, *sorted(reading.asked)])
+    text = reading.formal
+    for name in sorted(reading.things, key=lambda each: (-len(each), each)):
+        text = text.replace(folded(name), " ")
+    return text
 
 
 def _by_age(text: str) -> Iterator[str]:

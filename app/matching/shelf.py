@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from app.matching.entry import Candidate, Entry, Retriever, wording_key
-from app.matching.evidence import Evidence, evidence_of, objection_to
-from app.matching.faq_retriever import FaqRetriever
+from app.matching.evidence import Evidence, evidence_of, is_medical, objection_to
 from app.matching.gate import Gate, built_in_gate
 from app.matching.lexicon import Lexicon
+from app.matching.look_alikes import LookAlikeRetriever
 from app.matching.passage_evidence import objection_to_case, passage_evidence
 from app.matching.passages import Passage, passage_of
 from app.matching.reading import Reading
@@ -56,12 +56,11 @@ class Shelf:
         return ranked + [each for each in found if each.objection]
 
     def _capped(self, chance: float, option: Option) -> float:
-        """An entry that overlooks a child or a pregnancy may be offered, but is never sure."""
+        """Advice that overlooks a child or a pregnancy may be offered, but is never sure."""
         if option.stored:
             return STORED
-        return min(
-            chance, 0.9 * self.gate.threshold if option.evidence["patient_missing"] else STORED
-        )
+        overlooks = option.evidence["patient_missing"] and is_medical(option.entry, self.lexicon)
+        return min(chance, 0.9 * self.gate.threshold if overlooks else STORED)
 
     def _option(self, question: Reading, candidate: Candidate) -> Option:
         entry, key = candidate.entry, wording_key(question.typed)
@@ -84,7 +83,7 @@ class Shelf:
 def faq_shelf(
     basis: Basis, entries: Sequence[Entry], lexicon: Lexicon, encoder: str | None
 ) -> Shelf:
-    retriever = FaqRetriever(entries, lexicon)
+    retriever = LookAlikeRetriever(entries, lexicon)
     if encoder is None:
         return Shelf(basis, retriever, built_in_gate("faq"), lexicon, entries=entries)
     from app.matching.dense import DenseFaqRetriever  # torch takes seconds to import

@@ -4,9 +4,9 @@ from functools import cache
 from pathlib import Path
 
 from app.matching.terms import Scores, Texts, idf_of
+from app.patterns import patterns_of
 from app.safety.labelled import built_in_files, read_with_aid
 from app.safety.script import simplified
-from app.word_lists import patterns_of
 from data_preprocess.ngrams import weighted_rows
 
 _PATTERNS = Path(__file__).with_name("first_aid.tsv")

@@ -86,9 +86,10 @@ class Guard:
         greeting = message in ("hello", "thanks", "goodbye")
         if verdict.alarm is None:
             return self.messages.text("today_stands" if greeting and verdict.urgency else message)
-        names = [] if greeting else ["no_medicine" if message == "no_medicine" else "cannot_answer"]
+        still_said = message in ("no_medicine", "handover", "no_handover")
+        names = [] if greeting else [message if still_said else "cannot_answer"]
         names += ["emergency_stands"] * (verdict.alarm == "emergency")
-        return "".join(map(self.messages.text, names + ["crisis_stands"] * verdict.after_crisis))
+        return "\n".join(map(self.messages.text, names + ["crisis_stands"] * verdict.after_crisis))
 
     def marked(self, reply: Reply, verdict: Verdict) -> Reply:
         """With the verdict in its fields, and before its other notices."""

@@ -1,11 +1,7 @@
 """The default classifier: a linear SVM pooled with naive Bayes, on n-grams, signs and concepts."""
 
-import hashlib
-import logging
-import os
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -17,18 +13,16 @@ from scipy import sparse, special
 from app.matching.lexicon import built_in_lexicon
 from app.matching.reading import read
 from app.matching.terms import named_rows
-from app.safety.labelled import LABELS, ROUTINE, Labelled, built_in_lines
+from app.safety.labelled import LABELS, ROUTINE, Labelled
 from app.safety.parts import endings, middles
 from app.safety.script import simplified
 from app.safety.signs import signs_in
 from config import files
 from config.errors import UserError
-from config.storage import read_card, reading, replacing_folder, write_card
-from data_preprocess import ngrams
-from data_preprocess.handbook import handbook_files
+from config.storage import read_card, reading, write_card
 from data_preprocess.ngrams import BUCKETS, count_matrix, weighted_rows
 
-log = logging.getLogger("xiaoyi")
+BUILT_IN = Path(__file__).with_name("built_in")
 
 # Chosen on the development sets (docs/safety.md).
 _SIGN, _PAIR_OF_SIGNS, _CONCEPT = 0.2, 0.08, 0.15  # beside a row of n-grams of unit length
@@ -98,26 +92,8 @@ class LinearClassifier:
 
 @cache
 def built_in_classifier() -> LinearClassifier:
-    """Fitted from the built-in lines at first use, which takes seconds, and then cached."""
-    digest = hashlib.sha256(b"".join(path.read_bytes() for path in _recipe())).hexdigest()
-    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    folder = Path(home) / "xiaoyi" / f"triage-{digest[:16]}"
-    with suppress(UserError):
-        return LinearClassifier.load(folder)
-    log.info("preparing triage for its first use")
-    classifier = LinearClassifier.fit(built_in_lines())
-    with suppress(OSError), replacing_folder(folder) as draft:  # a read-only home only costs time
-        classifier.save(draft)
-    return classifier
-
-
-def _recipe() -> list[Path]:
-    """All that the built-in classifier learns from: its lines, its word lists and its code."""
-    app = Path(__file__).parents[1]
-    ours = [*app.glob("safety/**/*"), *app.glob("matching/lexicon/*"), *app.glob("matching/cues.*")]
-    code = [app / name for name in ("matching/reading.py", "numerals.py", "word_lists.py")]
-    found = sorted(each for each in ours if each.suffix in (".py", ".tsv"))
-    return [*found, *code, *handbook_files(), Path(ngrams.__file__)]
+    """Fitted on the built-in lines, by `xiaoyi bench triage --write`. A test keeps it current."""
+    return LinearClassifier.load(BUILT_IN)
 
 
 def _calm_parts(lines: Sequence[Labelled]) -> list[Labelled]:

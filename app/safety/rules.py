@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Literal
 
 from app.numerals import value_of
+from app.patterns import patterns_of
 from app.safety.script import normalised
-from app.word_lists import patterns_of
 
 Level = Literal["emergency", "urgent"]
 

@@ -8,8 +8,8 @@ from functools import cache
 from itertools import combinations
 from pathlib import Path
 
+from app.patterns import patterns_of
 from app.safety.script import simplified
-from app.word_lists import patterns_of
 
 _SIGNS = Path(__file__).with_name("signs.tsv")
 _DESPAIR = frozenset(("dying", "leaving", "hopeless", "method"))

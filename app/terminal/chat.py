@@ -2,7 +2,6 @@
 
 import sys
 import threading
-import unicodedata
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from prompt_toolkit.completion import WordCompleter
 
 from app import chat as chats
 from app.assistant import Assistant
+from app.questions import chosen_by_number
 from app.reply import Exchange, Reply
 from app.terminal.text import footer, reply_text, sources_text
 from app.terminal.why import explanation_text
@@ -34,6 +34,7 @@ class Chat:
     def __init__(self, assistant: Assistant, settings: ReplySettings) -> None:
         self._assistant, self._settings = assistant, settings
         self._replies: list[Reply] = []
+        self._id = chats.new_chat_id()
         self._interactive = sys.stdin.isatty() and sys.stdout.isatty()
         self._commands: dict[str, Callable[[str], str]] = {
             "/new": self._new,
@@ -51,7 +52,8 @@ class Chat:
                 if name.lower() in ("/quit", "/exit"):
                     return
                 if not name.startswith("/"):
-                    self._answer(self._chosen(line))
+                    offered = self._replies[-1].suggestions if self._replies else []
+                    self._answer(chosen_by_number(line, offered))
                 elif command := self._commands.get(name.lower()):
                     click.echo(command(rest.strip()))
                 else:
@@ -77,16 +79,11 @@ class Chat:
             except EOFError:
                 return
 
-    def _chosen(self, line: str) -> str:
-        """A suggestion's number stands for its question."""
-        offered = self._replies[-1].suggestions if self._replies else []
-        numbered = {str(number): each for number, each in enumerate(offered, 1)}
-        return numbered.get(unicodedata.normalize("NFKC", line).rstrip(".、。"), line)
-
     def _answer(self, question: str) -> None:
         history = [Exchange(each.question, each.answer) for each in self._replies]
-        stopped, label = threading.Event(), "小医：" if self._interactive else ""
-        chat = chats.Chat(question, history)
+        stopped = threading.Event()
+        label = f"{self._assistant.messages.name}：" if self._interactive else ""
+        chat = chats.Chat(question, history, self._id)
         verdict = self._assistant.guard.review(chat)
         if verdict.urgency:
             today = click.style(self._assistant.messages.text("today"), fg="yellow", bold=True)
@@ -114,6 +111,7 @@ class Chat:
 
     def _new(self, _: str) -> str:
         self._replies.clear()
+        self._id = chats.new_chat_id()
         return "已开始新对话。"
 
     def _sources(self, _: str) -> str:

@@ -52,13 +52,16 @@ class ReplyWriter:
         return reply
 
     def _offer(self, plan: Offer) -> Reply:
-        suggestions = self._offerable(plan.match.suggestions)
+        suggestions = self._offerable(plan.match.suggestions if plan.match else ())
+        lines = [self.guard.reworded("offer" if suggestions else "unsure", self.verdict)]
+        if self.messages.contact and not self.verdict.alarm:
+            lines.append(self.messages.text("handover"))
         return Reply(
             self.chat.question,
-            self.guard.reworded("offer" if suggestions else "unsure", self.verdict),
+            "\n".join(lines),
             "unsure",
             [],
-            confidence=plan.match.confidence,
+            confidence=plan.match.confidence if plan.match else None,
             suggestions=suggestions,
             match=plan.match,
         )
@@ -131,7 +134,7 @@ class ReplyWriter:
         )
         yield from writer
         if not (writer.tokens or settings.raw):  # no draft passed the checks
-            unsure = yield from self.write(Fixed("unsure", "unsure"))
+            unsure = yield from self.write(Offer(None))
             return replace(unsure, match=match, failed_checks=writer.failed_checks)
         notices = ["own_words"] + ["cut"] * writer.broke_off
         notices += ["ungrounded"] * (match is None and not settings.raw)

@@ -1,7 +1,7 @@
 """Finding corpus files, and reading each with the reader for its format."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from config.errors import UserError
@@ -15,6 +15,7 @@ from data_preprocess.readers.table import read_delimited, read_workbook
 from data_preprocess.readers.text import read_text
 
 Reader = Callable[[Source, Columns, Ledger], Iterator[Dialogue]]
+Located = tuple[Path, Path]  # a file, and its path from the folder that was named
 
 READERS: dict[str, Reader] = {
     ".csv": read_delimited,
@@ -35,7 +36,7 @@ def find_sources(
 ) -> list[Source]:
     """The files named, and the corpus files under the folders named, in a fixed order."""
     suffixes = DOCUMENT_SUFFIXES if documents else tuple(READERS)
-    found: list[Source] = []
+    found: list[Located] = []
     for path in inputs:
         if path.is_dir():
             inside = list(_walk(path, suffixes, ledger, leave_out))
@@ -49,32 +50,47 @@ def find_sources(
                 f"{path}: its format is unknown; the name must end in {', '.join(suffixes)}"
             )
         else:
-            found.append(Source(path, _shown(Path(path.name))))
-    uses = Counter(source.name for source in found)
-    return [Source(each.path, _shown(each.path)) if uses[each.name] > 1 else each for each in found]
+            found.append((path, Path(path.name)))
+    return named_sources(found)
+
+
+def files_under(folder: Path) -> Iterator[Located]:
+    """But for hidden ones."""
+    for path in sorted(folder.rglob("*")):
+        relative = path.relative_to(folder)
+        hidden = any(part.startswith(".") or part == "__MACOSX" for part in relative.parts)
+        if not hidden and not path.is_dir():
+            yield path, relative
+
+
+def named_sources(files: Collection[Located]) -> list[Source]:
+    """Each by its short name, unless another has that too."""
+    uses = Counter(short for _, short in files)
+    return [Source(path, _shown(path if uses[short] > 1 else short)) for path, short in files]
 
 
 def read_all(sources: Iterable[Source], columns: Columns, ledger: Ledger) -> Iterator[Dialogue]:
     for source in sources:
         for dialogue in READERS[source.path.suffix.lower()](source, columns, ledger):
             ledger.read += 1
-            yield dialogue
+            if dialogue.filing and dialogue.filing.disabled:
+                ledger.drop(dialogue.origin, "disabled", dialogue.turns)
+            else:
+                yield dialogue
 
 
 def _walk(
     folder: Path, suffixes: tuple[str, ...], ledger: Ledger, leave_out: Sequence[Path]
-) -> Iterator[Source]:
+) -> Iterator[Located]:
     unwanted = [path.resolve() for path in leave_out]
-    for path in sorted(folder.rglob("*")):
-        relative = path.relative_to(folder)
-        hidden = any(part.startswith(".") or part == "__MACOSX" for part in relative.parts)
-        if hidden or path.is_dir() or any(map(path.resolve().is_relative_to, unwanted)):
+    for path, relative in files_under(folder):
+        if any(map(path.resolve().is_relative_to, unwanted)):
             continue
         labelled = any(part.lower().startswith(_NO_CORPUS) for part in relative.parts)
         if labelled or path.suffix.lower() not in suffixes:
             ledger.skip_file(_shown(relative))
         else:
-            yield Source(path, _shown(relative))
+            yield path, relative
 
 
 def _shown(path: Path) -> str:

@@ -3,31 +3,20 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from config.errors import UserError
 from config.preprocessing import Columns
-from data_preprocess.dialogue import Dialogue
+from data_preprocess.dialogue import Dialogue, Filing
+from data_preprocess.readers.names import bare, folded, names_for
 from data_preprocess.readers.speakers import SPEAKERS, Line, turns_of, turns_of_lines
 
-# A question is its title, its body and its input, joined in this order.
-_TITLE = "title 标题 问题标题 questiontitle instruction instruct 指令"
-_QUESTION = (
-    "ask question questions query prompt q patient user human src "
-    "问 问题 提问 问句 咨询 患者 病人 患者问题 患者提问 用户问题 问题内容 咨询内容"
-)
-_INPUT = "input 输入 问题描述 病情描述 问题详情 questioncontent"
-_ANSWER = (
-    "answer answers output response reply completion target tgt a doctor assistant "
-    "答 答案 回答 回复 答复 解答 输出 医生 医生回答 医生回复 回答内容"
-)
-_DEPARTMENT = "department dept 科室 科别 所属科室 科室名称 cate1 specialty category 分类"
-_CONVERSATION = "conversations conversation messages dialog dialogue turns utterances 对话"
-_HISTORY = "history 历史"
+_FILING = ("key", "category", "enabled", "disabled", "state", "corrects")
 _SPEAKER_KEYS = ("role", "from", "speaker")
 _TEXT_KEYS = ("content", "value", "text", "utterance", "sentence")
 _NO_TEXT = frozenset(("无", "暂无", "nan", "null", "none", "n/a"))
+_BETWEEN_WORDINGS = re.compile(r"[|｜;；\n]|##|(?<=[?？])[\s,，、/]*")
 
 
 class BadRecord(Exception):
@@ -43,21 +32,34 @@ class Layout:
     department: list[str]
     conversation: list[str]
     history: list[str]
+    filing: dict[str, list[str]] = field(default_factory=dict)  # an FAQ's columns, by their roles
 
     @classmethod
     def of(cls, names: Sequence[str], columns: Columns) -> "Layout":
-        def named(known: str, chosen: str | None = None) -> list[str]:
-            wanted = known.split() if chosen is None else [_folded(chosen)]
-            return [name for each in wanted for name in names if _folded(name) == each]
+        def named(*roles: str, chosen: str | None = None) -> list[str]:
+            if chosen is not None:
+                return [name for name in names if folded(chosen) in (folded(name), bare(name))]
+            return [name for each in names_for(*roles) for name in names if bare(name) == each]
 
-        answer = named(_ANSWER, columns.answer_column)
-        question = named(f"{_TITLE} {_QUESTION} {_INPUT}", columns.question_column)
+        answer = named("answer", chosen=columns.answer_column)
+        question = named("title", "question", "input", chosen=columns.question_column)
         question = [name for name in question if name not in answer]
         answer = [name for name in answer if name not in question]
-        department = named(_DEPARTMENT, columns.department_column)
-        pair = bool(question and answer)
+        filing = {role: named(role) for role in _FILING}
+        filing["similar"] = [
+            name for name in names if bare(name).rstrip("0123456789") in names_for("similar")
+        ]
         return cls(
-            question, answer, department, [] if pair else named(_CONVERSATION), named(_HISTORY)
+            question,
+            answer,
+            named("department", "category", chosen=columns.department_column),
+            [] if question and answer else named("conversation"),
+            named("history"),
+            {
+                role: own
+                for role, found in filing.items()
+                if (own := [name for name in found if name not in question + answer])
+            },
         )
 
     @property
@@ -72,9 +74,12 @@ class Layout:
             if not self.question and not self.answer:
                 return (
                     f"no question or answer column among {among}; "
-                    "name them with --question-column and --answer-column"
+                    "call them 问题 and 回答, "
+                    "or name them with --question-column and --answer-column"
                 )
-            return f"no {role} column among {among}; name one with --{role}-column"
+            return (
+                f"no {role} column among {among}; call it {role}, or name one with --{role}-column"
+            )
         if columns.department_column is not None and not self.department:
             return f"no column {columns.department_column} among {among}; mend --department-column"
         for role, found in (("question", self.question), ("answer", self.answer)):
@@ -96,7 +101,24 @@ class Layout:
         if len(earlier) % 2:
             earlier.append("")
         question = join_question([_text(record[name]) for name in self.question])
-        return Dialogue([*earlier, question, answers[0] if answers else ""], department, origin)
+        turns = [*earlier, question, answers[0] if answers else ""]
+        return Dialogue(turns, department, origin, self._filed(record) if self.filing else None)
+
+    def _filed(self, record: Mapping[str, Any]) -> Filing:
+        def cell(role: str) -> str:
+            values = (record[name] for name in self.filing.get(role, ()))
+            return "\n".join(_text(each) for each in values if not isinstance(each, dict)).strip()
+
+        wordings = map(str.strip, _BETWEEN_WORDINGS.split(cell("similar")))
+        return Filing(
+            tuple(each for each in wordings if each and each.lower() not in _NO_TEXT),
+            cell("key"),
+            cell("category"),
+            _is_off(cell("enabled"), "no", "yes")
+            or _is_off(cell("disabled"), "yes", "no")
+            or cell("state").lower() in names_for("off"),  # a state may be of anything else too
+            cell("corrects").lower() in names_for("yes"),
+        )
 
 
 def join_question(parts: Sequence[str]) -> str:
@@ -135,7 +157,7 @@ def _lines(item: Any) -> list[Line]:
         return list(enumerate(map(_text, item)))
     if not isinstance(item, dict):
         raise BadRecord("a turn is neither a pair nor a message")
-    message = {_folded(key): value for key, value in item.items()}
+    message = {folded(key): value for key, value in item.items()}
     role = next((message[key] for key in _SPEAKER_KEYS if key in message), None)
     if role is None:
         layout = Layout.of(list(item), Columns())
@@ -161,5 +183,8 @@ def _text(value: Any) -> str:
     return "" if value is None else str(value)
 
 
-def _folded(name: str) -> str:
-    return re.sub(r"[\W_]", "", name).lower()
+def _is_off(switch: str, off: str, on: str) -> bool:
+    """An empty cell leaves its row on."""
+    if switch and switch.lower() not in names_for(off, "off", on, "on"):
+        raise BadRecord(f"its switch says {switch!r:.30}; write 启用 or 停用")
+    return switch.lower() in names_for(off, "off")

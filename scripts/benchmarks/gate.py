@@ -16,7 +16,7 @@ from data_preprocess.index import Record
 from scripts.benchmarks.gate_fitting import Case, fitted
 from scripts.benchmarks.tuning_sets import Row, TuningSet, tuning_sets
 
-_HIDDEN, _DECAY = 20, 0.002
+_HIDDEN, _DECAY = 20, 0.004
 _FOLDS = 3
 
 
@@ -45,7 +45,10 @@ def _matcher(rows: Sequence[Row], encoder: str | None) -> Matcher:
     """A record's origin is its topic here."""
     lexicon = built_in_lexicon()
     entries = [
-        Entry.of([Record(each, row.answer, "", row.topic) for each in row.wordings], lexicon)
+        replace(
+            Entry.of([Record(each, row.answer, "", row.topic) for each in row.wordings], lexicon),
+            passage=row.passage,
+        )
         for row in rows
     ]
     return Matcher([faq_shelf("corpus", entries, lexicon, encoder)], lexicon)

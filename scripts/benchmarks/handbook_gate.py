@@ -8,7 +8,7 @@ from dataclasses import replace
 from app.matching.gate import GATES, Gate
 from app.matching.handbook import handbook_shelf
 from app.matching.matcher import Matcher
-from app.word_lists import rows_of
+from config.word_lists import rows_of
 from scripts.benchmarks.gate_fitting import Case, fitted
 from scripts.benchmarks.tuning_sets import TUNING
 

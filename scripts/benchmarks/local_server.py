@@ -43,10 +43,9 @@ def chunks_of(response: HTTPResponse) -> Iterator[dict[str, Any]]:
     return (json.loads(line[6:]) for line in response if line.startswith(b"data: {"))
 
 
-def local_server(model: Path, *flags: object) -> AbstractContextManager[LocalServer]:
-    return serving(
-        start_command("serve", model, "--port", 0, *flags, stderr=subprocess.PIPE, encoding="utf-8")
-    )
+def local_server(model: Path | None, *flags: object) -> AbstractContextManager[LocalServer]:
+    words = [*([model] if model else []), "--port", 0, *flags]
+    return serving(start_command("serve", *words, stderr=subprocess.PIPE, encoding="utf-8"))
 
 
 @contextmanager

@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from app.evaluation.chats import ExpectedChat, read_chats
+from app.knowledge.leaflets import passages_in
 from data_preprocess.handbook import articles_in, handbook_files
+from data_preprocess.readers.source import Source
 from data_preprocess.starter import starter_topics
 
 TUNING = Path(__file__).with_name("tuning")
@@ -16,6 +18,7 @@ class Row(NamedTuple):
     topic: str
     wordings: list[str]
     answer: str
+    passage: bool = False
 
 
 class TuningSet(NamedTuple):
@@ -31,8 +34,10 @@ def tuning_sets() -> Iterator[TuningSet]:
         chats = read_chats(path) or []
         if (table := path.with_name("faq.csv")).exists():
             rows = [Row(each.subject, each.wordings, each.answer) for each in articles_in(table)]
+            rows += (passages := list(_passages(path.with_name("leaflets"))))
+            chats = [_with_passages(each, passages) for each in chats]
             yield TuningSet("clinics", rows, chats, 1.5)
-            yield _part("parts of clinics", rows, chats, 12, chance)
+            yield _part("parts of clinics", rows, chats, chance.choice([8, 16, 32]), chance)
             continue
         rows = [Row(each["topic"], each["questions"], each["answer"]) for each in starter_topics()]
         # People also just name their complaint.
@@ -53,6 +58,17 @@ def tuning_sets() -> Iterator[TuningSet]:
         chats = [ExpectedChat(turns=row.wordings[-1:], topics=[row.topic]) for row in rows]
         stored = _first(rows, chance.choice([1, 1, 3]))
         yield _part("parts of the handbook", stored, chats, len(rows) * 3 // 4, chance, 0.4)
+
+
+def _passages(folder: Path) -> Iterator[Row]:
+    for path in sorted(folder.glob("*")):
+        for each in passages_in(Source.of(path)):
+            yield Row(each.wordings[-1], list(each.wordings), each.answer, True)
+
+
+def _with_passages(chat: ExpectedChat, passages: Sequence[Row]) -> ExpectedChat:
+    right = [row.topic for row in passages if any(each in row.answer for each in chat.must_say)]
+    return chat.model_copy(update={"topics": chat.topics + right})
 
 
 def _first(rows: Sequence[Row], most: int) -> list[Row]:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ahocorasick_rs import AhoCorasick, MatchKind
 
 from app.safety.script import normalised
-from app.word_lists import rows_of
+from config.word_lists import rows_of
 
 # Kinds of concept. A subject is a thing that a question can be about by itself.
 COMPLAINTS = frozenset({"condition", "symptom"})
@@ -70,13 +70,11 @@ class _Finder:
 
 class Lexicon:
     def __init__(self, concepts: Iterable[Concept]) -> None:
-        """A concept that stands again adds its names to the first. A name keeps its first owner."""
+        """A concept that stands again adds its words to the first. A name keeps its first owner."""
         self.concepts: dict[str, Concept] = {}
         for each in concepts:
             known = self.concepts.get(each.name)
-            self.concepts[each.name] = (
-                known._replace(names=known.names + each.names) if known else each
-            )
+            self.concepts[each.name] = _merged(known, each) if known else each
         owners = [(each.name, each) for each in self.concepts.values()]
         owners += [(name, each) for each in self.concepts.values() for name in each.names]
         names: dict[str, Concept] = {}
@@ -119,6 +117,11 @@ class Lexicon:
         while (name := self.concepts[name].broader) in self.concepts and name not in family:
             family.append(name)
         return tuple(family)
+
+
+def _merged(first: Concept, again: Concept) -> Concept:
+    descriptions = dict.fromkeys(first.descriptions + again.descriptions)
+    return first._replace(names=first.names + again.names, descriptions=tuple(descriptions))
 
 
 def built_in_files() -> list[Path]:

@@ -1,0 +1,1 @@
+"""An operator's own FAQ, leaflets and words: read as they are, and again when they change."""

@@ -1,0 +1,25 @@
+"""What columns and keys are called: the roles in `names.tsv`."""
+
+import re
+import unicodedata
+from functools import cache
+from pathlib import Path
+
+from config.word_lists import lists_of
+
+_REMARK = re.compile(r"(?<=\w)\s?\([^()]*\)\W*$")  # 问题（必填）
+
+
+@cache
+def names_for(*roles: str) -> tuple[str, ...]:
+    lists = lists_of(Path(__file__).with_name("names.tsv"))
+    return tuple(name for role in roles for row in lists[role] for name in row.split())
+
+
+def folded(name: str) -> str:
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name)).lower()
+
+
+def bare(name: str) -> str:
+    """Folded, without a remark in brackets."""
+    return folded(_REMARK.sub("", unicodedata.normalize("NFKC", name)))
