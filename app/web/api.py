@@ -1,4 +1,4 @@
-"""`/v1/chat/completions` and `/v1/models`."""
+"""`/v1/chat/completions`, `/v1/models` and `/v1/feedback`."""
 
 import json
 import logging
@@ -13,13 +13,18 @@ from flask import Blueprint, Response, abort, request
 from app.chat import Chat
 from app.questions import checked_question
 from app.reply import Reply, whole
+from app.safety.guard import Verdict
+from app.web.footer import with_footer, without_footers
 from app.web.protocol import (
     MODEL_NAME,
     ChatRequest,
     Conversation,
+    Feedback,
+    chat_id_in,
     error_body,
     extras,
     finish_reason,
+    parsed,
     usage,
 )
 from app.web.service import service
@@ -44,8 +49,8 @@ def model(name: str) -> dict[str, Any]:
 @blueprint.post("/chat/completions")
 def completions() -> Response | dict[str, Any]:
     said = Conversation.parse(request.get_data())
-    question, history = said.chat()
-    verdict = service().guard.review(chat := Chat(question, history))
+    chat, footer = Chat(*said.chat(), chat_id_in(said.chat_id)), service().settings.server.footer
+    verdict = service().guard.review(chat := without_footers(chat) if footer else chat)
     head = {"id": f"chatcmpl-{uuid.uuid4().hex}", "created": int(time.time()), "model": MODEL_NAME}
     with ExitStack() as held:
         pieces, with_usage = service().card(chat, verdict), False
@@ -57,18 +62,31 @@ def completions() -> Response | dict[str, Any]:
             if pieces is None:
                 raise
         if pieces is None:
-            checked_question(question)  # while it can still be a 400
+            checked_question(chat.question)  # while it can still be a 400
             held.enter_context(service().place())
-            pieces = service().stream(question, history, settings, asked.stop, verdict)
-        held.enter_context(closing(pieces))
+            pieces = service().answer(chat, verdict, settings, asked.stop)
+        pieces = held.enter_context(closing(with_footer(pieces) if footer else pieces))
         if not said.stream:
             return _completion(head, whole(pieces))
-        events = _events(_chunks(head, pieces, with_usage), service().messages.text("failed"))
+        chunks = _chunks(head, verdict, pieces, with_usage)
+        events = _events(chunks, service().messages.text("failed"))
         response = Response(
             events, mimetype="text/event-stream", headers={"X-Accel-Buffering": "no"}
         )
         response.call_on_close(held.pop_all().close)
         return response
+
+
+@blueprint.post("/feedback")
+def feedback() -> tuple[str, int]:
+    if (chat_log := service().load().log) is None:
+        abort(404, "this server keeps no chat log")
+    if not request.is_json:  # which a form on another site can't send
+        abort(415, "send JSON")
+    service().count_visitor("feedback")
+    given = parsed(Feedback, request.get_data())
+    chat_log.record_feedback(given.chat_id, given.question, given.helpful)
+    return "", 204
 
 
 def _completion(head: dict[str, Any], reply: Reply) -> dict[str, Any]:
@@ -84,14 +102,16 @@ def _completion(head: dict[str, Any], reply: Reply) -> dict[str, Any]:
 
 
 def _chunks(
-    head: dict[str, Any], pieces: Iterable[str | Reply], with_usage: bool
+    head: dict[str, Any], verdict: Verdict, pieces: Iterable[str | Reply], with_usage: bool
 ) -> Iterator[dict[str, Any]]:
     head = {**head, "object": "chat.completion.chunk"}
 
     def chunk(delta: dict[str, str], reason: str | None = None) -> dict[str, Any]:
         return {**head, "choices": [{"index": 0, "delta": delta, "finish_reason": reason}]}
 
-    yield chunk({"role": "assistant", "content": ""})
+    # The guard's verdict goes first, so that a client which stops reading has still seen it.
+    warning = {name: getattr(verdict, name) for name in ("raised", "alarm", "urgency")}
+    yield chunk({"role": "assistant", "content": ""}) | warning
     for piece in pieces:
         if isinstance(piece, str):
             yield chunk({"content": piece})

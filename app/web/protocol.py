@@ -1,5 +1,6 @@
 """OpenAI's chat protocol: what a request may say, and the shape of what goes back."""
 
+import re
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import (
@@ -12,13 +13,20 @@ from pydantic import (
     field_validator,
 )
 
+from app.chat import new_chat_id
 from app.reply import Exchange, Reply
-from config.chat import ReplySettings
+from config.chat import MAX_MESSAGE, ReplySettings
 from config.errors import UserError
 from config.settings import changed
 
 MODEL_NAME = "xiaoyi"
-_ERROR_TYPES = {401: "authentication_error", 500: "server_error", 503: "server_error"}
+_CHAT_ID = r"^[A-Za-z0-9_-]{1,64}$"
+_ERROR_TYPES = {
+    401: "authentication_error",
+    429: "rate_limit_error",
+    500: "server_error",
+    503: "server_error",
+}
 
 
 def _text_of(content: Any) -> str:
@@ -43,6 +51,19 @@ Cap = Annotated[PositiveInt | None, BeforeValidator(lambda cap: None if cap == -
 Parsed = TypeVar("Parsed", bound=BaseModel)
 
 
+def parsed(kind: type[Parsed], body: bytes) -> Parsed:
+    try:
+        return kind.model_validate_json(body)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise UserError(f"{'.'.join(map(str, fault['loc'])) or 'body'}: {fault['msg']}") from None
+
+
+def chat_id_in(given: object) -> str:
+    """A client's own id for its chat, or a new one."""
+    return given if isinstance(given, str) and re.fullmatch(_CHAT_ID, given) else new_chat_id()
+
+
 class Message(BaseModel):
     role: str
     content: Annotated[str, BeforeValidator(_text_of)] = ""
@@ -60,16 +81,11 @@ class Conversation(BaseModel):
 
     messages: list[Message] = Field(min_length=1)
     stream: Any = None
+    chat_id: Any = None
 
     @classmethod
     def parse(cls: type[Parsed], body: bytes) -> Parsed:
-        try:
-            return cls.model_validate_json(body)
-        except ValidationError as error:
-            fault = error.errors()[0]
-            raise UserError(
-                f"{'.'.join(map(str, fault['loc'])) or 'body'}: {fault['msg']}"
-            ) from None
+        return parsed(cls, body)
 
     def chat(self) -> tuple[str, list[Exchange]]:
         """The user's last message and what came before it. A system prompt is no turn."""
@@ -82,6 +98,12 @@ class Conversation(BaseModel):
         if not history:
             raise UserError("messages: the last one must be the user's")
         return history[-1].question, history[:-1]
+
+
+class Feedback(BaseModel):
+    chat_id: str = Field(pattern=_CHAT_ID)
+    question: str = Field(max_length=MAX_MESSAGE)
+    helpful: bool
 
 
 class ChatRequest(Conversation):

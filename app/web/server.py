@@ -2,24 +2,26 @@
 
 import ipaddress
 import logging
+import signal
 import socket
 import sys
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
-from flask import Flask
+from flask import Flask, request
 from gunicorn.app.base import BaseApplication
-from gunicorn.arbiter import Arbiter
 
+from app.web.arbiter import Arbiter
 from app.web.factory import create_app
 from app.web.service import LoadFailure
+from app.web.worker import MOST_ARRIVING, Worker
 from config.chat import ServerSettings, WebSettings
 from config.errors import UserError
 
 log = logging.getLogger("xiaoyi")
 
 _SPARE_THREADS = 16  # to refuse requests and answer /healthz while the queue is full
+_IDLE_CONNECTIONS = 256  # more would pass the usual limit of 1,024 open files
 _BOOT_NOISE = (
     "Worker failed to boot",
     "Shutting down",
@@ -57,12 +59,13 @@ def listen(settings: ServerSettings) -> socket.socket:
 class _Gunicorn(BaseApplication):
     def __init__(self, app: Flask, listener: int, url: str, settings: ServerSettings) -> None:
         self._app, self._url = app, url
-        threads = settings.max_requests + _SPARE_THREADS
+        threads = settings.max_requests + MOST_ARRIVING + _SPARE_THREADS
         self._options = {
             "bind": f"fd://{listener}",
-            "worker_class": "gthread",
+            "workers": 1,  # whatever WEB_CONCURRENCY says: each would load the model
+            "worker_class": Worker,
             "threads": threads,
-            "worker_connections": threads + 1000,
+            "worker_connections": threads + _IDLE_CONNECTIONS,
             "timeout": 600,  # a first start may have to calibrate
             "graceful_timeout": 120,
             "loglevel": "warning",
@@ -81,7 +84,13 @@ class _Gunicorn(BaseApplication):
     def load(self) -> Flask:
         return self._app
 
-    def _load_model(self, worker: Any) -> None:
+    def run(self) -> None:
+        Arbiter(self).run()
+
+    def _load_model(self, worker: Worker) -> None:
+        # After the guards, which read the body.
+        self._app.before_request(lambda: worker.arrived(request.environ["gunicorn.socket"]))
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)  # the master decides what a hangup means
         try:
             (service := self._app.extensions["xiaoyi"]).load()
         except LoadFailure as error:

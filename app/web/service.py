@@ -6,11 +6,10 @@ import threading
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import cached_property
 from pathlib import Path
 
 from flask import current_app, request
-from werkzeug.exceptions import ServiceUnavailable
+from werkzeug.exceptions import ServiceUnavailable, TooManyRequests
 
 from app.assistant import Assistant
 from app.chat import Chat
@@ -23,6 +22,7 @@ from app.reply import Exchange, Reply
 from app.safety.guard import Guard, Verdict
 from app.safety.triage import Triage
 from app.web.metrics import Metrics
+from app.web.rate_limit import RateLimit
 from config.chat import ReplySettings, WebSettings
 from config.errors import UserError, cause_of
 from config.messages import Messages
@@ -41,12 +41,17 @@ class Service:
         self.checkpoint = open_checkpoint(model, settings.assistant)
         if self.checkpoint is None and settings.reply.writing == "free":
             needed(None)
-        self.messages = Messages.load(settings.assistant.messages)
+        self.messages = Messages.load(
+            settings.assistant.messages, bool(settings.assistant.knowledge)
+        )
         self.metrics = Metrics(lambda: self.engine)
         self.guard = Guard(Triage.load(settings.assistant), self.messages)
         self._assistant: Assistant | None = None
         self._loading = threading.Lock()
         self._places = threading.Semaphore(settings.server.max_requests)
+        a_minute = settings.server.rate_limit
+        self._rate_limit = RateLimit(a_minute) if a_minute else None
+        self._examples: tuple[object, list[str]] | None = None  # with the knowledge they are of
 
     def load(self) -> Assistant:
         with self._loading:
@@ -67,13 +72,22 @@ class Service:
     def description(self) -> str:
         return self.engine.description if self.engine else "no model"
 
-    @cached_property
+    @property
     def examples(self) -> list[str]:
-        return example_questions(self.load(), self.settings.reply)
+        assistant = self.load()
+        version = assistant.knowledge.shelf if assistant.knowledge else assistant
+        if self._examples is None or self._examples[0] is not version:
+            self._examples = version, example_questions(assistant, self.settings.reply)
+        return self._examples[1]
+
+    def count_visitor(self, purpose: str) -> None:
+        if self._rate_limit and (seconds := self._rate_limit.wait(purpose)):
+            raise TooManyRequests(self.messages.text("too_fast"), retry_after=seconds)
 
     @contextmanager
     def place(self) -> Iterator[None]:
-        """A place in the queue, or at once a 503."""
+        """A place in the queue, or at once a 429 or a 503."""
+        self.count_visitor("question")
         if not self._places.acquire(blocking=False):
             raise ServiceUnavailable(self.messages.text("busy"), retry_after=_RETRY_SECONDS)
         try:
@@ -82,27 +96,33 @@ class Service:
         finally:
             self._places.release()
 
+    def answer(
+        self, chat: Chat, verdict: Verdict, settings: ReplySettings, stop: Sequence[str] = ()
+    ) -> Generator[str | Reply, None, None]:
+        """The stream for this request's client. It may be read after the route returns."""
+        pieces = self.load().answer(chat, verdict, settings, _client_left(), stop)
+        return self.metrics.measured(pieces, time.monotonic())
+
     def stream(
         self,
         question: str,
         history: Sequence[Exchange],
         settings: ReplySettings,
         stop: Sequence[str] = (),
-        verdict: Verdict | None = None,
     ) -> Generator[str | Reply, None, None]:
-        """The stream for this request's client. It may be read after the route returns."""
-        start, chat = time.monotonic(), Chat(question, history)
-        verdict = verdict or self.guard.review(chat)
-        pieces = self.load().answer(chat, verdict, settings, _client_left(), stop)
-        return self.metrics.measured(pieces, start)
+        """As `answer`, for a caller that has not asked the guard."""
+        chat = Chat(question, history)
+        return self.answer(chat, self.guard.review(chat), settings, stop)
 
     def card(self, chat: Chat, verdict: Verdict) -> Generator[str | Reply, None, None] | None:
         """The stream of an alarm, if there is one. It waits for no queue and no model."""
         if (reply := self.guard.card(chat, verdict)) is None:
             return None
+        if self._assistant is not None:
+            return self.answer(chat, verdict, self.settings.reply)
         if (path := self.settings.assistant.chat_log) is not None:
             with suppress(OSError):  # loading the assistant names the fault
-                ChatLog(path).record(reply)
+                ChatLog(path).record(reply, chat)
         return self.metrics.measured((each for each in (reply.answer, reply)), time.monotonic())
 
 
