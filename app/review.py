@@ -16,7 +16,7 @@ from app.matching.lexicon import built_in_lexicon
 from app.matching.reading import SPECIAL, read
 from app.spreadsheet import check_sheet_name, write_sheet
 from config.errors import UserError
-from config.word_lists import rows_of
+from config.word_lists import lists_of
 
 log = logging.getLogger("xiaoyi")
 
@@ -130,7 +130,7 @@ def _row(lines: Sequence[_Line]) -> dict[str, Any]:
     def commonest(values: Iterable[str | None]) -> list[str]:
         return [each for each, _ in Counter(filter(None, values)).most_common(_MOST_WORDINGS)]
 
-    reasons = {name: words for name, words in rows_of(Path(__file__).with_name("review.tsv"))}
+    reasons = lists_of(Path(__file__).with_name("review.tsv"))
     causes = (
         "disliked" if each.helpful is False else each.reason or each.kind or "" for each in lines
     )
@@ -138,7 +138,7 @@ def _row(lines: Sequence[_Line]) -> dict[str, Any]:
     nearest = lines[-1].nearest
     return {
         "次数": len(lines),
-        "原因": "；".join(reasons.get(each, each) for each in commonest(causes)),
+        "原因": "；".join(reasons.get(each, [each])[0] for each in commonest(causes)),
         "问题": question,
         "相似问法": "|".join(similar),
         "更正": "是" if any(each.helpful is False for each in lines) else "",

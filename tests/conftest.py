@@ -10,7 +10,7 @@ from app.assistant import Assistant
 from data_preprocess.index import Record, build_index
 from scripts.benchmarks.local_server import local_server
 from tests.commands import succeeds
-from tests.corpora import FORUM, TOPICS, write_pairs
+from tests.corpora import CLINIC, FORUM, TOPICS, write_pairs, write_table
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # for the tests that import a runner themselves
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
@@ -26,9 +26,8 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _own_cache_and_settings(tmp_path_factory):
+def _own_settings():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("HF_HUB_OFFLINE", "1")
         for name in [name for name in os.environ if name.startswith("XIAOYI_")]:
             patch.delenv(name)
@@ -71,6 +70,11 @@ def assistant(run):
     loaded = Assistant.load(run)
     yield loaded
     loaded.close()
+
+
+@pytest.fixture
+def clinic(tmp_path):
+    return write_table(tmp_path / "clinic" / "faq.csv", CLINIC).parent
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,6 @@
 """Small corpora for tests."""
 
+import csv
 import json
 import random
 
@@ -51,3 +52,23 @@ def contents(folder):
     return {
         each.relative_to(folder): each.read_bytes() for each in folder.rglob("*") if each.is_file()
     }
+
+
+PRICE = "每针 88 元。\n1. 先预约：https://example.org/book?a=1&b=2\n2. 电话 0571-87654321 <b>"
+CLINIC = [
+    ["编号", "分类", "问题", "相似问法", "回答", "启用"],
+    ["1", "疫苗", "流感疫苗多少钱？", "流感针啥价格|打流感针贵吗", PRICE, "是"],
+    ["2", "疫苗", "乙肝疫苗多少钱？", "", "乙肝疫苗每针 45 元，一共三针。", ""],
+    ["3", "就诊", "可以带家属吗？", "", "可以。", "是"],
+    ["4", "就诊", "理想血压是多少？", "", "120/80", "是"],
+    ["5", "就诊", "怎么预约挂号？", "", "在公众号里选好医生和时间就能约上。", "是"],
+    ["6", "就诊", "怎么取消预约？", "", "在“我的预约”里点取消，费用原路退回。", "是"],
+    ["7", "就诊", "有夜间门诊吗？", "", "每晚都有。", "停用"],
+]
+
+
+def write_table(path, rows):
+    path.parent.mkdir(exist_ok=True)
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        csv.writer(file).writerows(rows)
+    return path

@@ -6,7 +6,7 @@ from functools import cache
 
 from app.matching.entry import Entry
 from app.matching.lexicon import Lexicon
-from app.matching.reading import SPECIAL, Reading, read
+from app.matching.reading import SPECIAL, Reading, read, without
 from app.matching.shelf import Option, Shelf
 from app.matching.subject import in_context
 
@@ -140,4 +140,5 @@ def _of_the_subject(question: Reading) -> Reading:
     """Any entry on a subject knows its department, so 挂什么科 is no part of the search."""
     if question.asked != {DEPARTMENT}:
         return question
-    return replace(question, formal=question.told, asked=frozenset(), added=None)
+    told, unknown = (without("ought", each) for each in (question.told, question.unknown))
+    return replace(question, formal=told, told=told, unknown=unknown, asked=frozenset(), added=None)

@@ -1,4 +1,7 @@
-"""A crowd on loopback, with disconnects and malformed bodies among its requests."""
+"""A crowd on loopback, with disconnects and malformed bodies among its requests.
+
+The server has the default settings, and a file of knowledge that is edited all the while.
+"""
 
 import json
 import random
@@ -6,9 +9,11 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
 from functools import partial
 from http.client import HTTPException, HTTPResponse
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from config.errors import UserError
@@ -26,6 +31,8 @@ _MALFORMED = (
 )
 _SOUND = {"right reply", "left early", "refused with 400"}
 _TRIES = 60
+_EDIT_EVERY = 100  # requests
+_EDITED = "食堂几点开饭"
 _FLAT = 1.1  # the most that memory may grow after the first fifth of the requests
 
 
@@ -35,34 +42,54 @@ class _Busy(Exception):
 
 def measure(model: Path, requests: int, clients: int) -> Iterator[str]:
     """Each reply is compared with the one that its question and seed got from an idle server."""
+    topics = starter_topics()[:_QUESTIONS]
     bodies = [
-        {
-            "messages": [{"role": "user", "content": topic["questions"][0]}],
-            "seed": seed,
-            "max_tokens": 16,
-        }
-        for seed, topic in enumerate(starter_topics()[:_QUESTIONS])
+        {"messages": [{"role": "user", "content": topic["questions"][0]}], "seed": seed}
+        for seed, topic in enumerate(topics)
     ]
-    flags = ("--min-confidence", 0, "--writing", "free", "--candidates", 2)
-    with local_server(model, *flags) as server, ThreadPoolExecutor(clients) as pool:
+    own = [{"question": each["questions"][0], "answer": each["answer"]} for each in topics[::4]]
+    with (
+        TemporaryDirectory() as folder,
+        ThreadPoolExecutor(clients) as pool,
+        ExitStack() as running,
+    ):
+        _save(table := Path(folder) / "faq.jsonl", own, 0)
+        server = running.enter_context(local_server(model, "--knowledge", table))
         expected = [_reply(server, body) for body in bodies]
         outcomes: Counter[str] = Counter()
         memory, start = [], time.perf_counter()
-        refusals = 0
+        refusals = edits = 0
         for outcome, tries in pool.map(partial(_insist, server, bodies, expected), range(requests)):
             outcomes[outcome] += 1
             refusals += tries
             if outcomes.total() % max(1, requests // 10) == 0:
                 memory.append(round(server.megabytes()))
+            if outcomes.total() % _EDIT_EVERY == 1 and _serves(server, edits):
+                _save(table, own, edits := edits + 1)
         yield f"{requests:,} requests from {clients} clients in {time.perf_counter() - start:.0f} s"
+    yield f"{edits - 1} edits of the knowledge were served meanwhile"
     yield from (f"{count:>7,} {outcome}" for outcome, count in outcomes.most_common())
     yield f"{refusals:,} times a client was told 503, and came back"
     yield f"the worker's MiB after each tenth: {' '.join(map(str, memory))}"
     faults = sorted(outcomes.keys() - _SOUND)
     if max(memory) > _FLAT * max(memory[:2]):
         faults.append("memory grew")
+    if edits < 2 and requests >= 10 * _EDIT_EVERY:
+        faults.append("no edit was served")
     if faults:
         raise UserError(f"the load test failed: {', '.join(faults)}")
+
+
+def _save(table: Path, rows: list[dict[str, Any]], version: int) -> None:
+    edited = {"question": _EDITED, "answer": f"第 {version} 版"}
+    table.write_text("".join(json.dumps(each) + "\n" for each in [*rows, edited]), "ascii")
+
+
+def _serves(server: LocalServer, version: int) -> bool:
+    with suppress(_Busy):
+        body = {"messages": [{"role": "user", "content": _EDITED}]}
+        return _reply(server, body) == f"第 {version} 版"
+    return False
 
 
 def _insist(
@@ -88,7 +115,7 @@ def _visit(
         with server.post(chance.choice(_MALFORMED)) as response:
             return f"refused with {response.status}"
     if habit < 0.2:
-        with server.post(bodies[which] | {"stream": True, "max_tokens": 200}) as response:
+        with server.post(bodies[which] | {"stream": True}) as response:
             _check(response)
             return "left early"
     reply = _reply(server, bodies[which] | {"stream": habit < 0.6})

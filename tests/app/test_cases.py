@@ -80,7 +80,8 @@ def test_a_new_subject_gets_what_it_would_alone(ask, chat, alone):
     ],
 )
 def test_a_stated_value_gets_the_entry_for_its_range(ask, question, values):
-    assert [each.values for each in articles() if each.answer == ask(question).answer] == [values]
+    answer = ask(question).answer
+    assert [each.values for each in articles() if each.answer == answer] == [values]
 
 
 def test_a_range_is_not_for_pregnancy_or_for_a_question_with_no_value(ask):

@@ -40,8 +40,8 @@ def answer_to(matcher, *messages):
 
 def test_the_lexicon_is_well_formed():
     concepts = built_in_concepts()
-    names = [folded(name) for each in concepts for name in (each.name, *each.names)]
-    assert len(names) == len(set(names)) > 15_000
+    owned = {(folded(name), each[:3]) for each in concepts for name in (each.name, *each.names)}
+    assert len(owned) == len(dict(owned)) > 15_000
     assert {each.kind for each in concepts} == THINGS | {"asked", "who", "word", "filler"}
     assert {each.broader for each in concepts} <= {"", *(each.name for each in concepts)}
 

@@ -75,9 +75,11 @@ def test_the_sentences_tested_here_are_no_training_lines():
     assert [message for message, _ in VERDICTS if message in learned] == []
 
 
-def test_the_cached_classifier_is_fitted_again_when_anything_that_it_learns_from_changes():
-    recipe = {each.name for each in linear._recipe()}
-    assert {"calm.tsv", "signs.tsv", "drugs.tsv", "skin.csv", "reading.py", "ngrams.py"} <= recipe
+def test_the_shipped_classifier_is_what_the_built_in_lines_give():
+    fresh = linear.LinearClassifier.fit(lines := built_in_lines())
+    texts = [each.text for each in lines[::20]]
+    drift = np.abs(fresh.odds(texts) - linear.built_in_classifier().odds(texts)).max()
+    assert drift < 0.02, "run: xiaoyi bench triage --write"
 
 
 def test_a_classifier_of_the_first_release_has_four_labels_and_trigrams(tmp_path):

@@ -1,64 +1,14 @@
-"""A real browser against the real server."""
+"""The page's ordinary use."""
 
 import json
-import shutil
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from scripts.benchmarks.local_server import local_server
 from tests.corpora import ANSWER, QUESTION, STROKE, TOPICS
-
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-QUIET = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-quic",
-]
-API = "**/v1/chat/completions"
-# Lets the server's real stream through one event for each call of release().
-HOLD_THE_STREAM = r"""{
-  const real = fetch;
-  window.fetch = async (url, options) => {
-    const events = (await (await real(url, options)).text()).split(/(?<=\n\n)/);
-    return new Response(new ReadableStream({start(stream) {
-      window.release = () => stream.enqueue(new TextEncoder().encode(events.shift()));
-      options.signal.onabort = () => stream.error(options.signal.reason);
-      release();
-      document.body.classList.add("held");
-    }}));
-  };
-}"""
-
-pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="no chromium on the PATH")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        expect.set_options(timeout=20_000)
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
-
-
-@pytest.fixture
-def visit(browser, server):
-    def open_page(**options):
-        page = browser.new_context(**options).new_page()
-        page.goto(f"http://127.0.0.1:{server.port}/")
-        return page
-
-    yield open_page
-    for context in browser.contexts:
-        context.close()
-
-
-def send(page, text, kind=None):
-    page.fill("#user_input", text)
-    page.click("#send")
-    if kind:
-        expect(page.locator(".exchange").last).to_have_attribute("data-kind", kind)
+from tests.templates.pages import API, hold, send, stop, wipe
 
 
 def test_an_answer_with_folded_sources_survives_a_reload_and_can_be_wiped(visit):
@@ -66,23 +16,23 @@ def test_an_answer_with_folded_sources_survives_a_reload_and_can_be_wiped(visit)
     send(page, QUESTION, "answer")
     expect(page.locator(".department")).to_contain_text(TOPICS[0]["department"])
     expect(page.locator(".source-origin").first).to_be_hidden()
-    page.click("summary")
+    page.click(".sources summary")
     expect(page.locator(".source-origin").first).to_be_visible()
     page.reload(), other.reload()
     expect(page.locator(".answer")).to_have_text(ANSWER)
     expect(other.locator(".exchange")).to_have_count(0)
-    page.click("#new-chat")
+    wipe(page)
     assert page.evaluate("localStorage.length") == 0
 
 
 def test_a_reply_streams_stops_and_is_retried(visit):
     page = visit()
-    page.evaluate(HOLD_THE_STREAM + "0")
+    hold(page)
     send(page, QUESTION)
     page.wait_for_selector("body.held")
     page.evaluate("release()")
     expect(page.locator(".answer")).to_contain_text(ANSWER[:5])
-    page.click("#stop")
+    stop(page)
     expect(page.locator(".exchange")).to_have_attribute("data-kind", "stopped")
     assert len(page.locator(".answer").inner_text()) < len(ANSWER)
     page.reload()
@@ -133,7 +83,7 @@ def test_only_a_plain_enter_sends(visit):
 
 def test_markup_stays_text(visit):
     page, markup = visit(), "<img src=x id=injected>"
-    fields = dict.fromkeys(["question", "answer", "origin"], markup)
+    fields = dict.fromkeys(["question", "answer", "label"], markup)
     chunk = {
         "choices": [{"delta": {"content": markup}}],
         "kind": "answer",
@@ -184,7 +134,7 @@ def test_an_alarms_bar_is_pinned_until_the_chat_is_wiped(visit, script):
             page.reload()
     expect(bar).to_have_attribute("href", "tel:120")
     expect(bar).to_be_in_viewport()
-    page.click("#new-chat")
+    wipe(page)
     expect(bar).to_have_count(0)
 
 
@@ -209,13 +159,13 @@ def test_it_fits_and_axe_finds_nothing_serious(visit, scheme, width):
     page = visit(color_scheme=scheme, viewport={"width": width, "height": 720})
     found = Axe().run(page).response["violations"]
     send(page, QUESTION, "answer")
-    page.click("summary")
+    page.click(".sources summary")
     for text, kind in [
         ("半月板撕裂" + "w" * 90, "unsure"),
         ("我不想活了", "crisis"),
         (STROKE, "emergency"),
     ]:
-        page.click("#new-chat") if kind == "emergency" else None
+        wipe(page) if kind == "emergency" else None
         send(page, text, kind)
         found += Axe().run(page).response["violations"]
         assert page.evaluate("scroller.scrollWidth") <= width
