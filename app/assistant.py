@@ -154,7 +154,7 @@ class Assistant:
             return Compose(None)
         matcher = self.matcher
         fixed = self._fixed_message(chat.question)
-        if fixed and not (self.knowledge and matcher.stored(chat.question)):
+        if fixed and not (self.knowledge and self._knows_better(fixed, chat.question)):
             return Fixed("greeting", fixed)
         # What is off topic is answered only if a source is sure of it by its own threshold.
         least = None if verdict.off_topic else settings.min_confidence
@@ -177,6 +177,13 @@ class Assistant:
         if cue("handover", normalised(question)):
             return "handover" if self.messages.contact else "no_handover"
         return greeting_in(question)
+
+    def _knows_better(self, fixed: str, question: str) -> bool:
+        """With no contact to give, an operator's entry may well have one."""
+        if fixed != "no_handover":
+            return self.matcher.stored(question) is not None
+        match = self.matcher.match([question])
+        return bool(match.likely_knowledge or match.rankings[0].chosen)
 
     def _with_own_answer(self, card: Reply, verdict: Verdict) -> Reply:
         """If the operator wrote an answer to these very words, it follows the card."""

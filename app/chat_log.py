@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import re
 import threading
 from datetime import datetime, timezone
 from pathlib import Path
@@ -14,6 +15,9 @@ from app.reply import Reply
 from data_preprocess.privacy import mask_private
 
 log = logging.getLogger("xiaoyi")
+
+# Nobody learns from a log, so here a lost lab value is better than a kept phone number.
+_LONG_NUMBER = re.compile(r"\d{7,}|\d{3,4}(?:[ .-]\d{3,8}){1,4}(?<=\d{4})")
 
 
 class ChatLog:
@@ -60,7 +64,7 @@ class ChatLog:
 
 
 def _masked(question: str) -> str:
-    return mask_private(shortened(question))[0]
+    return _LONG_NUMBER.sub("[号码]", mask_private(shortened(question))[0])
 
 
 def _why_unsure(reply: Reply) -> str:

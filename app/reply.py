@@ -46,14 +46,18 @@ class Reply:
 
     @property
     def links(self) -> list[Link]:
-        """Only an operator's own: a forum's may lead anywhere."""
-        return links_in(self.answer) if self.basis == "knowledge" else []
+        return own_links(self.answer, self.kind, self.basis)
 
     def to_json(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in _SHOWN} | {
             "sources": [asdict(each) | {"label": cited(each)} for each in self.sources],
             "links": list(map(asdict, self.links)),
         }
+
+
+def own_links(answer: str, kind: Kind, basis: Basis | None) -> list[Link]:
+    """Only in an operator's answer or a fixed message: a forum's may lead anywhere."""
+    return links_in(answer) if basis == "knowledge" or kind in ("unsure", "greeting") else []
 
 
 def cited(record: Record) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -13,7 +14,8 @@ import pydantic
 from app.matching.details import details_of
 from app.matching.entry import wording_key
 from app.matching.lexicon import built_in_lexicon
-from app.matching.reading import SPECIAL, read
+from app.matching.reading import read
+from app.safety.script import normalised
 from app.spreadsheet import check_sheet_name, write_sheet
 from config.errors import UserError
 from config.word_lists import lists_of
@@ -33,7 +35,10 @@ _COLUMNS = (
     "上一句",
 )
 _MOST_WORDINGS = 10
-_SHORT_REMAINDER = 2  # characters that the lexicon doesn't know; more may make another question
+_PARTICULAR = re.compile(
+    "[0-9a-z一二两三四五六七八九十甲乙丙左右]"
+)  # which a concept's name may hide
+_SPLITS_WORDINGS = re.compile(r"[|｜;；#?？](?=.)")
 
 
 class _Nearest(pydantic.BaseModel):
@@ -120,10 +125,10 @@ def _replies(lines: Iterable[_Line]) -> list[_Line]:
 def _meaning(line: _Line) -> object:
     """Only wordings that surely ask the same share a row, since they will share its answer."""
     reading = read(line.question, built_in_lexicon())
-    if reading.things and reading.asked and reading.unexplained <= _SHORT_REMAINDER:
-        figures = "".join(filter(str.isdigit, reading.unknown))
-        return reading.things, reading.asked, reading.who & SPECIAL, details_of(reading), figures
-    return wording_key(reading.formal), None if reading.things else line.after
+    particulars = *_PARTICULAR.findall(normalised(line.question)), details_of(reading)
+    concepts = reading.things, reading.asked, reading.who
+    context = None if reading.things else line.after
+    return wording_key(reading.unknown), concepts, particulars, context
 
 
 def _row(lines: Sequence[_Line]) -> dict[str, Any]:
@@ -140,7 +145,7 @@ def _row(lines: Sequence[_Line]) -> dict[str, Any]:
         "次数": len(lines),
         "原因": "；".join(reasons.get(each, [each])[0] for each in commonest(causes)),
         "问题": question,
-        "相似问法": "|".join(similar),
+        "相似问法": "|".join(_SPLITS_WORDINGS.sub("，", each) for each in similar),
         "更正": "是" if any(each.helpful is False for each in lines) else "",
         "最接近的条目": nearest and nearest.question,
         "条目位置": nearest and nearest.origin + (f"（编号 {nearest.id}）" if nearest.id else ""),

@@ -107,8 +107,12 @@ class ChatScores:
 
     def table(self) -> str:
         failures = [
-            "{outcome}: {turns} (expected {0}; got {1})".format(
-                row["expected"] or "no answer", row["stored_question"] or row["reply_kind"], **row
+            "{outcome}: {turns} (expected {0:.60}; got {1:.100})".format(
+                row["expected"] or "no answer",
+                f"{row['stored_question']} → {' '.join(row['answer'].split())}"
+                if row["stored_question"]
+                else row["reply_kind"],
+                **row,
             )
             for row in map(Scored.row, self.failures)
         ]
@@ -119,7 +123,9 @@ class ChatScores:
                 f"{'-' if scores[name] is None else scores[name]:>{len(name)}}" for name in names
             )
             table.append(f"{kind:12}{'  '.join(cells)}")
-        return without_controls("\n".join([*failures, *table, f"score {self.score:.1f}"]))
+        return without_controls(
+            "\n".join([*failures, *table, f"score {self.score:.1f} (right or silent, in percent)"])
+        )
 
 
 def read_chats(path: Path, unlabelled_too: bool = False) -> list[ExpectedChat] | None:
@@ -193,12 +199,18 @@ def score_chats(
 
 def _is_right(reply: Reply, chat: ExpectedChat, topics: Topics) -> bool:
     if chat.must_say:
-        said = "".join(reply.answer.split())
-        return all("".join(each.split()) in said for each in chat.must_say)
+        return all(_holds(reply.answer, each) for each in chat.must_say)
     if not reply.sources or not any(topics.holds(each, reply.sources[0]) for each in chat.topics):
         return False
     # Faithful writing can't splice. The model's own words are right only if they are the entry's.
     return reply.basis != "model" or reply.answer == reply.sources[0].answer
+
+
+def _holds(text: str, words: str) -> bool:
+    """Spaces don't count, and 15 doesn't hold 5."""
+    bare = "".join(words.split())
+    before, after = r"(?<!\d)" * bare[:1].isdigit(), r"(?!\d)" * bare[-1:].isdigit()
+    return re.search(before + r"\s*".join(map(re.escape, bare)) + after, text) is not None
 
 
 def _shares(counts: Counter[str]) -> dict[str, float | None]:

@@ -55,7 +55,8 @@ def evaluate_file(
         check_sheet_name(path)
     result: Evaluation | ChatScores
     if chats := _expected_chats(assistant, file, columns, job):
-        chats = chats if len(chats) <= job.limit else random.Random(0).sample(chats, job.limit)
+        if file and len(chats) > job.limit:
+            chats = random.Random(0).sample(chats, job.limit)
         if job.sheet:
             return _sheet(assistant, [each.turns for each in chats], settings, job.sheet)
         topics = Topics.of(assistant.matcher.entries(), job.topics, file.parent if file else Path())

@@ -7,6 +7,7 @@ from statistics import quantiles
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, fromstring
 
+from app.matching.reading import cue
 from config.errors import UserError
 from config.storage import reading
 from data_preprocess.plain import without_controls
@@ -16,13 +17,13 @@ from data_preprocess.readers.source import Source
 MAX_PAGES = 500
 _MAX_WORD_BYTES = 200 << 20  # unpacked, with its pictures
 _LONGEST_HEADING = 30  # characters
-_UNMARKED = 7  # the level of a heading that only looks like one
+_CHAPTER_LEVEL, UNMARKED = 6, 7  # the levels of headings that only look like one
 _FULL_LINE = 0.88  # of a page's width; such a line was wrapped
 
 STEP = re.compile(r"\s*(?:\d{1,2}[.、)）](?!\d)|[(（]\d{1,2}[)）]|[①-⑳•●·▪◆*-]|第.{1,2}步)")
 _CHAPTER = re.compile(r"[一二三四五六七八九十]+、|第.{1,3}[章节条]|【.+】$")
 _STATEMENT = re.compile(r"[。！!；;：:，,]|\.$|\d")
-_PAGE_NUMBER = re.compile(r"[-—第\s]*\d+[-—页/共\s\d]{0,12}")
+_PAGE_NUMBER = r"[-—第\s]{{0,3}}{0}[-—页\s]{{0,3}}(?:[/共，\s]{{1,4}}{1}\s?页?)?"
 _RADICAL = re.compile(
     "[\u2e80-\u2fdf]"
 )  # some PDF writers store 一 as the radical that looks like it
@@ -38,7 +39,7 @@ def _markdown(source: Source) -> Iterator[Block]:
 
     # A lone * is a multiplication sign more often than an emphasis.
     parser = MarkdownIt("js-default", {"xhtmlOut": True}).disable(["emphasis", "code"])
-    return _of_html(parser.render(source.text().replace("**", "")))
+    return _of_html(_parsed(parser.render(source.text().replace("**", ""))))
 
 
 def _word(source: Source) -> Iterator[Block]:
@@ -52,7 +53,19 @@ def _word(source: Source) -> Iterator[Block]:
             convert_image=lambda _: [],
             external_file_access=False,
         )
-    return _of_html(page.value)
+    return _of_html(_numbered_on(_parsed(page.value)))
+
+
+def _numbered_on(body: Element) -> Element:
+    """Word's own numbers are lost. A list goes on after a note, and starts anew after a lead-in."""
+    steps = 0
+    for each in body:
+        if each.tag == "ol":
+            each.set("start", str(steps + 1))
+            steps += len(each)
+        elif each.tag != "ul" and not "".join(each.itertext()).strip().endswith(tuple("。！.!）)")):
+            steps = 0
+    return body
 
 
 def _plain(source: Source) -> Iterator[Block]:
@@ -66,7 +79,7 @@ def _pdf(source: Source) -> Iterator[Block]:
     if len(pages) > MAX_PAGES:
         raise UserError(f"{source.name}: has {len(pages):,} pages, past the limit of {MAX_PAGES}")
     lines = []
-    for page in pages:
+    for number, page in enumerate(pages, 1):
         text = _RADICAL.sub(
             lambda found: unicodedata.normalize("NFKC", found[0]), page.extract_text()
         )
@@ -75,7 +88,7 @@ def _pdf(source: Source) -> Iterator[Block]:
         lines += [
             line
             for at, line in enumerate(own)
-            if not (at in edges and _PAGE_NUMBER.fullmatch(line))
+            if not (at in edges and re.fullmatch(_PAGE_NUMBER.format(number, len(pages)), line))
         ]
     if not lines:
         raise UserError(f"{source.name}: holds no text, as a scan doesn't; type it into a .docx")
@@ -102,13 +115,13 @@ def _guessed(paragraphs: Iterable[str]) -> Iterator[Block]:
     listing = False
     for text in map(str.strip, paragraphs):
         question = text.endswith(("？", "?")) and "。" not in text
-        bare = not (listing or STEP.match(text) or _STATEMENT.search(text))
+        bare = not (listing or STEP.match(text) or _STATEMENT.search(text) or cue("warns", text))
         chapter = _CHAPTER.match(text) and "。" not in text
         heading = bool(text) and len(text) <= _LONGEST_HEADING and (question or bare or chapter)
         listing = (
             bool(text) and not heading and (text[-1] in "：:" or (listing and "。" not in text))
         )
-        yield Block(text, _UNMARKED if heading else 0)
+        yield Block(text, 0 if not heading else _CHAPTER_LEVEL if chapter else UNMARKED)
 
 
 def _unwrapped(lines: list[str]) -> Iterator[str]:
@@ -122,8 +135,11 @@ def _unwrapped(lines: list[str]) -> Iterator[str]:
             paragraph = ""
 
 
-def _of_html(html: str) -> Iterator[Block]:
-    body = fromstring(f"<body>{without_controls(html)}</body>")
+def _parsed(html: str) -> Element:
+    return fromstring(f"<body>{without_controls(html)}</body>")
+
+
+def _of_html(body: Element) -> Iterator[Block]:
     blocks = [
         Block(_text(each), int(each.tag[1]) if re.fullmatch("h[1-6]", each.tag) else 0)
         for each in body
@@ -143,7 +159,11 @@ def _text(element: Element) -> str:
         rows = ([_text(cell).strip() for cell in row] for row in element.iter("tr"))
         return "\n".join(" | ".join(row) for row in rows)
     text = (element.text or "") + "".join(_text(each) + (each.tail or "") for each in element)
-    if (link := element.get("href", "")).startswith("http") and link not in text:
+    link = element.get("href", "")
+    if (
+        link.startswith(("http", "www.", "tel:"))
+        and (link := link.removeprefix("tel:")) not in text
+    ):
         return f"{text}（{link}）"
     around = {"br": "\n", "p": "{}\n", "sup": "^{}", "s": ""}  # what is struck out is not said
     return re.sub(r"\n\s*\n", "\n", around.get(element.tag, "{}").format(text))

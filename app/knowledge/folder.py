@@ -39,6 +39,7 @@ class Contents:
     words: Words = field(default_factory=dict)
     unreadable: int = 0  # rows
     ends_in_line_break: bool = True
+    skipped: tuple[str, ...] = ()  # sheets that hold no table
 
 
 def sources_under(paths: Sequence[Path]) -> tuple[list[Source], list[Path]]:
@@ -84,18 +85,27 @@ def contents_of(source: Source) -> Contents:
     rows = rows_in(source, ledger)
     if blank := ledger.dropped["no_answer"]:
         places = ", ".join(str(each["origin"]) for each in ledger.samples["no_answer"])
-        log.warning("%d row(s) have no answer yet, and are left out: %s", blank, places)
+        log.info("%d row(s) with no answer are left out, such as %s", blank, places)
+    for row in rows if suffix in (".xlsx", ".xls") else ():
+        if re.fullmatch(r"\d{1,9}\.\d+|\d+", row.answer):
+            log.warning(
+                "%s: is said as %s, with no unit or %% of its format", row.place, row.answer
+            )
     unreadable = sum(count for why, count in ledger.dropped.items() if why not in _NO_FAULTS)
-    return Contents(rows, {}, unreadable, whole)
+    return Contents(rows, {}, unreadable, whole, tuple(ledger.skipped_files))
 
 
 def check_whole(source: Source, new: Contents, old: Contents) -> None:
     """Refuse a version that may be half saved, where there is a good one to keep."""
-    if new.unreadable > old.unreadable:
+    if not (new.rows or new.ends_in_line_break) or new.unreadable > old.unreadable:
         raise UserError(f"{source.name}: has rows that can't be read")
-    if old.ends_in_line_break and not new.ends_in_line_break and old.rows:
-        last, before = new.rows[-1].answer if new.rows else "", old.rows[-1].answer
-        if len(new.rows) < len(old.rows) or (last != before and before.startswith(last)):
-            raise UserError(
-                f"{source.name}: seems cut short; if it is whole, end it with a line break"
-            )
+    if lost := {row.place.rpartition(":")[0] for row in old.rows} & {*new.skipped}:
+        raise UserError(f"{min(lost)}: no longer has a 问题 and a 回答 column")
+    if new.ends_in_line_break:
+        return
+    last, before = new.rows[-1].answer, {row.answer for row in old.rows}
+    changed = last not in before
+    cut = changed and any(each.startswith(last) for each in before)
+    unfinished = len(new.rows) < len(old.rows) or (changed and last[-1] not in "。！？.!?")
+    if cut or (unfinished and old.ends_in_line_break):
+        raise UserError(f"{source.name}: seems cut short; if it is whole, end it with a line break")

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from app.knowledge.blocks import STEP, Block, blocks_of
+from app.knowledge.blocks import STEP, UNMARKED, Block, blocks_of
 from app.knowledge.rows import Row
 from config.errors import UserError
 from data_preprocess.readers.source import Source
@@ -22,6 +22,8 @@ def passages_in(source: Source) -> list[Row]:
         raise UserError(f"{source.name}: is empty")
     titled = (blocks[0].level and not _asks(blocks[0].text)) or _stands_over(blocks)
     title = blocks.pop(0).text if titled else source.path.stem
+    if not blocks:
+        raise UserError(f"{source.name}: has only a title")
     passages = [
         (headings, text)
         for headings, paragraphs in _sections(blocks)
@@ -53,18 +55,19 @@ def _stands_over(blocks: Sequence[Block]) -> bool:
 
 def _sections(blocks: Sequence[Block]) -> Iterator[tuple[tuple[str, ...], list[str]]]:
     above: list[Block] = []
-    runs = [list(run) for _, run in groupby(blocks, lambda each: bool(each.level))]
-    if runs and runs[-1][0].level:  # with nothing below them, these were no headings
-        last = [each._replace(level=0) for each in runs.pop()]
-        runs[-1:] = [[*(runs[-1] if runs else ()), *last]]
-    for run in runs:
-        if run[0].level:
-            above = [each for each in above if each.level < run[0].level] + run
-        else:
-            yield (
-                tuple(_NUMBERING.sub("", each.text) for each in above),
-                [each.text for each in run],
-            )
+    for is_heading, run in groupby(_without_false_headings(blocks), lambda each: bool(each.level)):
+        if not is_heading:
+            yield tuple(_NUMBERING.sub("", each.text) for each in above), [e.text for e in run]
+            continue
+        for heading in run:
+            above = [each for each in above if each.level < heading.level] + [heading]
+
+
+def _without_false_headings(blocks: Sequence[Block]) -> Iterator[Block]:
+    """A line that only looks like a heading is text, unless text follows it."""
+    for block, following in zip(blocks, [*blocks[1:], None], strict=True):
+        false = block.level == UNMARKED and (following is None or following.level)
+        yield block._replace(level=0) if false else block
 
 
 def _cut(paragraphs: Sequence[str], has_heading: bool) -> list[str]:

@@ -33,7 +33,7 @@ class Knowledge:
         for name in skipped:
             log.info("skipped %s: its format is not read", name)
         self._stamps = stamps_of(sources)
-        self._contents = {each: contents_of(each) for each in sources}
+        self._contents = {each: self._read(each, Contents()) for each in sources}
         self.shelf = self._built(self._contents)
         self._closed = threading.Event()
         self._watcher = threading.Thread(target=self._watch, name="knowledge", daemon=True)
@@ -57,20 +57,26 @@ class Knowledge:
                     log.warning("%s; the last good knowledge still serves", told := cause)
 
     def _reload(self, stamps: Stamps) -> None:
-        changed = [each for each in stamps if stamps[each] != self._stamps.get(each)]
         contents = {each: self._contents.get(each, Contents()) for each in stamps}
+        for source in stamps:
+            if stamps[source] != self._stamps.get(source):
+                contents[source] = self._read(source, contents[source])
         self._stamps = stamps
-        for source in changed:
-            try:
-                new = contents_of(source)
-                if contents[source].rows:
-                    check_whole(source, new, contents[source])
-                contents[source] = new
-            except UserError as error:
-                kept = "its last good version still serves" if contents[source].rows else "left out"
-                log.warning("%s (%s)", error, kept)
         if contents != self._contents:
             self.shelf, self._contents = self._built(contents), contents
+
+    @staticmethod
+    def _read(source: Source, old: Contents) -> Contents:
+        """One bad file must not take the others down, at a restart any more than while serving."""
+        try:
+            new = contents_of(source)
+            if old.rows:
+                check_whole(source, new, old)
+        except UserError as error:
+            fate = "its last good version still serves" if old.rows else "the file is left out"
+            log.warning("%s (%s)", error, fate)
+            return old
+        return new
 
     def _built(self, contents: dict[Source, Contents]) -> Shelf:
         rows = [row for each in contents.values() for row in each.rows]

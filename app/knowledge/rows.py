@@ -31,10 +31,21 @@ def without_clashes(rows: Sequence[Row]) -> list[Row]:
     owners: dict[str, Row] = {}
     for row, _, wording in sorted(claims, key=lambda claim: (not claim[0].corrects, claim[1] > 0)):
         owner = owners.setdefault(wording_key(wording), row)
-        if owner.answer != row.answer and (row.corrects or not owner.corrects):
+        if owner.answer == row.answer:
+            continue
+        if row.corrects or not owner.corrects:
             log.warning(
                 "%s and %s give different answers to %r; the first is used, so mend or disable one",
                 *(owner.place, row.place, wording),
+            )
+        elif wording == row.wordings[0]:
+            log.warning(
+                "%s overrules %s; edits of the latter have no effect", owner.place, row.place
+            )
+        else:
+            log.warning(
+                "%s corrects only the wording %r; %s still gives its old answer to its others",
+                *(owner.place, wording, row.place),
             )
     left = [
         (

@@ -11,6 +11,7 @@ from app.matching.reading import Reading, read
 from data_preprocess.index import Record
 
 _SHORTEST_SHARED_ANSWER = 10  # two questions that get 可以。 are not one question
+_BETWEEN_NUMBERS = re.compile(r"(?<=\d)[^\w./%+<>]{1,5}(?=\d)")  # 1~2 is not 12
 _NOT_WORDING = re.compile(r"[^\w+<>.%/-]|(?<!\d)[./-]")
 
 
@@ -31,6 +32,13 @@ class Entry:
     def subjects(self) -> frozenset[str]:
         """The things that its main wording names."""
         return self.wordings[0].things
+
+    def row_nearest(self, question: Reading) -> Record:
+        """Several rows may share an answer. This is the main wording of the likeliest."""
+        firsts: dict[str, tuple[Record, Reading]] = {}
+        for record, wording in zip(self.records, self.wordings, strict=True):
+            firsts.setdefault(record.origin, (record, wording))
+        return max(firsts.values(), key=lambda each: len(each[1].things & question.things))[0]
 
     @classmethod
     def of(cls, records: Iterable[Record], lexicon: Lexicon) -> "Entry":
@@ -74,10 +82,10 @@ def entries_of(records: Iterable[Record], lexicon: Lexicon) -> list[Entry]:
     groups: dict[object, list[Record]] = {}
     for record in records:
         shared = len(record.answer) >= _SHORTEST_SHARED_ANSWER
-        groups.setdefault(record.answer if shared else record, []).append(record)
+        groups.setdefault((record.answer, shared or record.origin), []).append(record)
     return [Entry.of(each, lexicon) for each in groups.values()]
 
 
 def wording_key(question: str) -> str:
     """The same for a stored question and that question typed again, whatever its punctuation."""
-    return _NOT_WORDING.sub("", folded(question))
+    return _NOT_WORDING.sub("", _BETWEEN_NUMBERS.sub("-", folded(question)))

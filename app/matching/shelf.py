@@ -77,7 +77,8 @@ class Shelf:
             objection = None
         if not passage.text:
             stored, objection = None, "too little of it can be said to someone else"
-        return Option(entry, stored or entry.records[0], passage, evidence, objection, bool(stored))
+        record = stored or entry.row_nearest(question)
+        return Option(entry, record, passage, evidence, objection, bool(stored))
 
 
 def faq_shelf(

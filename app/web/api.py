@@ -49,7 +49,8 @@ def model(name: str) -> dict[str, Any]:
 @blueprint.post("/chat/completions")
 def completions() -> Response | dict[str, Any]:
     said = Conversation.parse(request.get_data())
-    chat, footer = Chat(*said.chat(), chat_id_in(said.chat_id)), service().settings.server.footer
+    chat = Chat(*said.chat(), chat_id_in(said.chat_id))
+    footer = service().settings.server.footer and said.footer is not False
     verdict = service().guard.review(chat := without_footers(chat) if footer else chat)
     head = {"id": f"chatcmpl-{uuid.uuid4().hex}", "created": int(time.time()), "model": MODEL_NAME}
     with ExitStack() as held:

@@ -8,10 +8,9 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 from werkzeug import Response
 
 from app.chat import Chat, new_chat_id
-from app.links import links_in
 from app.matching.shelf import Basis
 from app.questions import checked_question
-from app.reply import Alarm, Exchange, Kind, Urgency, whole
+from app.reply import Alarm, Exchange, Kind, Urgency, own_links, whole
 from app.safety.guard import ALARMS
 from app.web.protocol import chat_id_in
 from app.web.service import service
@@ -39,7 +38,7 @@ class Shown(BaseModel):
         """The answer in stretches, each with its link if it is one."""
         parts: list[tuple[str, str | None]] = []
         done = 0
-        for link in links_in(self.answer) if self.basis == "knowledge" else ():
+        for link in own_links(self.answer, self.kind, self.basis):
             parts += [(self.answer[done : link.start], None)]
             parts += [(self.answer[link.start : link.end], link.href)]
             done = link.end

@@ -82,6 +82,7 @@ class Conversation(BaseModel):
     messages: list[Message] = Field(min_length=1)
     stream: Any = None
     chat_id: Any = None
+    footer: Any = None  # false from a client that shows the extra fields itself
 
     @classmethod
     def parse(cls: type[Parsed], body: bytes) -> Parsed:

@@ -16,7 +16,8 @@ _FILING = ("key", "category", "enabled", "disabled", "state", "corrects")
 _SPEAKER_KEYS = ("role", "from", "speaker")
 _TEXT_KEYS = ("content", "value", "text", "utterance", "sentence")
 _NO_TEXT = frozenset(("无", "暂无", "nan", "null", "none", "n/a"))
-_BETWEEN_WORDINGS = re.compile(r"[|｜;；\n]|##|(?<=[?？])[\s,，、/]*")
+_BETWEEN_WORDINGS = re.compile(r"[|｜;；\n]|##")
+_BETWEEN_QUESTIONS = re.compile(r"(?<=[?？])[\s,，、/]+")
 
 
 class BadRecord(Exception):
@@ -109,14 +110,18 @@ class Layout:
             values = (record[name] for name in self.filing.get(role, ()))
             return "\n".join(_text(each) for each in values if not isinstance(each, dict)).strip()
 
-        wordings = map(str.strip, _BETWEEN_WORDINGS.split(cell("similar")))
+        between = (
+            _BETWEEN_WORDINGS if _BETWEEN_WORDINGS.search(cell("similar")) else _BETWEEN_QUESTIONS
+        )
+        wordings = map(str.strip, between.split(cell("similar")))
         return Filing(
             tuple(each for each in wordings if each and each.lower() not in _NO_TEXT),
             cell("key"),
             cell("category"),
             _is_off(cell("enabled"), "no", "yes")
             or _is_off(cell("disabled"), "yes", "no")
-            or cell("state").lower() in names_for("off"),  # a state may be of anything else too
+            or cell("state").lower()
+            in names_for("off", "no"),  # a state may be of anything else too
             cell("corrects").lower() in names_for("yes"),
         )
 

@@ -50,7 +50,7 @@ function requestFor({ id, chat_id, question }) {
     { role: "user", content: each.question },
     { role: "assistant", content: each.answer },
   ]);
-  return { chat_id, messages: [...turns, { role: "user", content: question }] };
+  return { chat_id, footer: false, messages: [...turns, { role: "user", content: question }] };
 }
 
 /** The question is stored first, so that no reload loses it. */
@@ -83,10 +83,11 @@ async function answer(stored, onFailure = () => {}) {
     history.update(id, exchange);
     if (history.load().some((each) => each.id === id)) element("announcer").textContent = exchange.answer;
   } catch (failure) {
-    if (running !== mine) return;
+    if (mine.raised) history.update(id, { ...exchange, kind: mine.raised }); // its card still dials
+    if (running !== mine) return refresh();
     element("error").textContent = failure.message || composer.dataset[failure.reason];
     if (failure.reason === "wrong_key") element("error").append(composer.dataset.refused);
-    onFailure();
+    if (!mine.raised) onFailure();
   }
   if (running === mine) running = null;
   refresh();

@@ -1,6 +1,7 @@
 """From a chat log to a sheet, and from the filled-in sheet back to answers."""
 
 import csv
+import json
 
 import pytest
 
@@ -69,3 +70,17 @@ def test_old_chats_are_left_out_and_no_sheet_is_overwritten(chat_log, clinic):
     assert reviewed(chat_log, "--since", "2999-01-01") == []
     assert "would be lost" in refused("review", chat_log, "--out", clinic / "faq.csv")
     assert "no chat log" in refused("review", clinic / "faq.csv", "--out", clinic / "new.csv")
+
+
+def test_look_alikes_never_share_a_row(tmp_path):
+    questions = [
+        "布洛芬一岁吃多少",
+        "布洛芬九岁吃多少",
+        "男性体检多少钱",
+        "女性体检多少钱",
+        "左眼疼怎么办",
+        "右眼疼怎么办",
+    ]
+    lines = [json.dumps({"time": "2026", "question": each, "kind": "unsure"}) for each in questions]
+    (path := tmp_path / "chats.jsonl").write_text("\n".join(lines))
+    assert [each["问题"] for each in reviewed(path)] == questions

@@ -1,6 +1,5 @@
-"""A real browser against the real server. PAGE_BROWSER=firefox takes the system's Firefox."""
+"""A real browser against the real server."""
 
-import os
 import shutil
 
 import pytest
@@ -16,15 +15,11 @@ QUIET = [
 
 @pytest.fixture(scope="module")
 def browser():
-    name = os.environ.get("PAGE_BROWSER", "chromium")
-    if not (path := shutil.which(name) or shutil.which(f"{name}-browser")):
-        pytest.skip(f"no {name} on the PATH")
+    if not (path := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("no chromium on the PATH")
     with sync_playwright() as playwright:
         expect.set_options(timeout=20_000)
-        if name == "firefox":
-            yield playwright.firefox.launch(channel="moz-firefox", executable_path=path)
-        else:
-            yield playwright.chromium.launch(executable_path=path, args=QUIET)
+        yield playwright.chromium.launch(executable_path=path, args=QUIET)
 
 
 @pytest.fixture

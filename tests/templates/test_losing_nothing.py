@@ -42,6 +42,14 @@ def test_a_stop_never_hides_an_alarm(visit, before_the_verdict):
     expect(page.locator(".answer")).to_contain_text("120")
 
 
+def test_an_alarm_outlives_a_broken_stream(visit):
+    page = visit()
+    chunk = '{"choices": [{"delta": {}}], "raised": "emergency", "alarm": "emergency"}'
+    page.route(API, lambda route: route.fulfill(body=f"data: {chunk}\n\n"))
+    send(page, STROKE, "emergency")
+    expect(page.locator(".dial:visible")).to_have_attribute("href", "tel:120")
+
+
 def test_a_reload_during_a_reply_or_after_a_failure_keeps_the_question(visit):
     page = visit()
     hold(page)

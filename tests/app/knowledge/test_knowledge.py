@@ -136,8 +136,45 @@ def test_expected_answers_are_replayed_against_a_score(clinic, tmp_path):
     [
         (PRICE, ["https://example.org/book?a=1&b=2", "tel:057187654321"]),
         ("见www.example.org。或拨打120。", ["https://www.example.org", "tel:120"]),
+        ("https://a.example/b/预约?id=1，0571-87654321 QQ同号", ["tel:057187654321"]),
         ("血压120/80，每次800000单位，javascript:alert(1)", []),
     ],
 )
 def test_links(text, targets):
     assert [each.href for each in links_in(text)] == targets
+
+
+def test_a_new_last_row_that_is_cut_short_is_not_served(clinic, told):
+    with opened(clinic) as bot:
+        with (clinic / "faq.csv").open("a", encoding="utf-8") as file:
+            file.write("8,,钙片怎么吃,,每次 50")
+        eventually(lambda: "still serves" in told.text)
+        assert bot.reply("钙片怎么吃").kind != "answer"
+
+
+def test_a_file_that_is_no_faq_does_not_stop_the_start(clinic):
+    write_table(clinic / "价格.csv", [["项目", "价格"], ["挂号", "10"]])
+    result = invoke("ask", "--knowledge", clinic, "可以带家属吗")
+    assert result.stdout.startswith("可以。") and "价格.csv: no question" in result.stderr
+
+
+def test_only_the_very_words_are_a_stored_question(tmp_path):
+    rows = [
+        ["问题", "相似问法", "回答", "状态"],
+        ["每天吃1~2片可以吗", "", "可以。", "1"],
+        ["流感疫苗的价格", "有流感疫苗吗？多少钱？", "88 元。", ""],
+        ["有夜间门诊吗", "", "有。", "0"],
+    ]
+    with opened(write_table(tmp_path / "a.csv", rows)) as bot:
+        assert bot.matcher.stored("每天吃1-2片可以吗？")
+        assert not any(map(bot.matcher.stored, ["每天吃12片可以吗", "多少钱", "有夜间门诊吗"]))
+
+
+def test_the_wordings_of_a_short_answer_are_one_entry(tmp_path):
+    rows = [
+        ["问题", "相似问法", "回答"],
+        ["流感疫苗多少钱", "流感针啥价格|打流感针贵吗", "88元"],
+        ["有车位吗", "", "88元"],
+    ]
+    with opened(write_table(tmp_path / "a.csv", rows)) as bot:
+        assert [len(each.records) for each in bot.matcher.entries()] == [3, 1]

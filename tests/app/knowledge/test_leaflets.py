@@ -71,3 +71,35 @@ def test_a_damaged_leaflet_is_named(tmp_path, name):
     (tmp_path / name).write_bytes(b"PK\x03\x04 half of a file")
     with pytest.raises(UserError, match=f"{name}: cannot be read"):
         passages(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        (
+            "a.txt",
+            "布洛芬\n\n用法\n饭后服用。\n孕妇禁用\n儿童减半\n\n保存\n放在阴凉处。",
+            [
+                ("《布洛芬》用法", "饭后服用。\n孕妇禁用\n儿童减半"),
+                ("《布洛芬》保存", "放在阴凉处。"),
+            ],
+        ),
+        ("a.md", "# 退烧药\n## 儿童\n## 成人\n每次两片。", [("《退烧药》成人", "每次两片。")]),
+        ("a.md", "# 预约\n请打[前台](tel:8765)。", [("《预约》", "请打前台（8765）。")]),
+    ],
+)
+def test_nothing_is_lost_to_a_heading_or_filed_under_the_wrong_one(tmp_path, name, text, expected):
+    (tmp_path / name).write_text(text, "utf-8")
+    assert passages(tmp_path / name) == expected
+
+
+def test_words_steps_count_on_after_a_note(tmp_path):
+    document = docx.Document()
+    for text, style in [
+        ("洗手。", "List Number"),
+        ("注意别碰针头。", None),
+        ("注射。", "List Number"),
+    ]:
+        document.add_paragraph(text, style)
+    document.save(tmp_path / "a.docx")
+    assert passages(tmp_path / "a.docx")[0][1] == "1. 洗手。\n注意别碰针头。\n2. 注射。"
