@@ -1,16 +1,25 @@
 """The settings of `xiaoyi preprocess`."""
 
 from pathlib import Path
+from typing import Annotated
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 from pydantic.dataclasses import dataclass
 
 from config.settings import CHECKED
 
 
+def _known_encoding(name: str | None) -> str | None:
+    try:
+        "".encode(name or "utf-8")
+    except LookupError:
+        raise ValueError("it is no encoding; try utf-8, gb18030, big5 or cp1252") from None
+    return name
+
+
 @dataclass(frozen=True, config=CHECKED)
 class Columns:
-    """Columns or JSON keys that the user names, for those that aren't found by their names."""
+    """What the user says of a file: its encoding, and columns that aren't found by name."""
 
     question_column: str | None = Field(
         default=None, description="The column or key of the question."
@@ -18,6 +27,9 @@ class Columns:
     answer_column: str | None = Field(default=None, description="The column or key of the answer.")
     department_column: str | None = Field(
         default=None, description="The column or key of the department."
+    )
+    encoding: Annotated[str | None, AfterValidator(_known_encoding)] = Field(
+        default=None, kw_only=True, description="Such as big5 or cp1252. [default: detected]"
     )
 
 
@@ -56,11 +68,25 @@ class PreprocessSettings(Columns):
     step: int = Field(default=200, ge=1, description="Tokens from one window's start to the next.")
     seed: int = Field(default=0, ge=0, description="Seeds the split.")
     handbook: bool = Field(default=False, description="Add the built-in handbook to the corpus.")
+    no_repair: bool = Field(
+        default=False, description="Leave reworded records, advertisements and miracle cures."
+    )
+    repairs: Path | None = Field(
+        default=None, description="Your own rows of found, meant and kind, to add to the repairs."
+    )
+    keep_contacts: bool = Field(
+        default=False, description="Keep phone numbers, addresses and handles in answers."
+    )
+    trust_shape: bool = Field(
+        default=False, description="Go on even if rows don't look like questions and answers."
+    )
 
     @model_validator(mode="after")
     def _consistent(self) -> "PreprocessSettings":
         if self.min_question > self.max_question or self.min_answer > self.max_answer:
             raise ValueError("a --min-… length is above its --max-… length, so nothing would stay")
+        if self.no_repair and self.repairs:
+            raise ValueError("--no-repair would ignore --repairs; leave one out")
         if self.handbook and self.documents:
             raise ValueError("--handbook holds questions and answers; leave out --documents")
         if self.vocab is not None and self.vocab_size is not None:

@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
 
 from config.preprocessing import PreprocessSettings
 from data_preprocess.dialogue import Dialogue
 from data_preprocess.ledger import Ledger
 from data_preprocess.plain import plain
 from data_preprocess.privacy import mask_private
+from data_preprocess.readers.names import pattern_for
+from data_preprocess.repair import Repaired, Repairer
 from data_preprocess.stock import without_stock_phrases
 
 _WORD = re.compile(r"[^\W\d_]")
@@ -19,27 +22,45 @@ def clean(
     dialogues: Iterable[Dialogue], settings: PreprocessSettings, ledger: Ledger
 ) -> Iterator[Dialogue]:
     longest = _MARKUP_ALLOWANCE * max(settings.max_question, settings.max_answer)
-    for dialogue in dialogues:
+    repairer = None if settings.no_repair else Repairer(settings.repairs)
+    department_of = cache(lambda name: mask_private(plain(name))[0])  # one string for each
+    for dialogue in _each_wording(dialogues, ledger):
         turns = [
-            clean_text(turn, ledger) if len(turn) <= longest else turn for turn in dialogue.turns
+            clean_text(turn, ledger, settings.keep_contacts and place % 2 == 1)
+            if len(turn) <= longest
+            else turn
+            for place, turn in enumerate(dialogue.turns)
         ]
-        turns = _whole_exchanges(turns, ledger)
+        turns = before = _whole_exchanges(turns, ledger)
+        turns, fault, words = repairer.repaired(turns) if repairer else Repaired(turns)
+        reworded = turns != before
         if not settings.keep_stock_phrases:
             turns[1::2] = [_trimmed(answer, len(turns) > 2, ledger) for answer in turns[1::2]]
-        if fault := _fault(turns, settings):
-            ledger.drop(dialogue.origin, fault, dialogue.turns)
-        else:
-            yield Dialogue(turns, plain(dialogue.department), dialogue.origin)
+        if fault := fault or _fault(turns, settings):
+            ledger.drop(dialogue.origin, fault, dialogue.turns, words and f"it says {words}")
+            continue
+        if reworded:
+            ledger.repaired(dialogue.origin, before, turns)
+        yield Dialogue(turns, department_of(dialogue.department), dialogue.origin)
 
 
-def clean_text(text: str, ledger: Ledger) -> str:
+def clean_text(text: str, ledger: Ledger, keep_contacts: bool = False) -> str:
     tidy = plain(text)
     if tidy != text:
         ledger.changes["markup_or_spacing_removed"] += 1
-    tidy, masked = mask_private(tidy)
+    tidy, masked = mask_private(tidy, keep_contacts)
     if masked:
         ledger.changes["private_details_masked"] += masked
     return tidy
+
+
+def _each_wording(dialogues: Iterable[Dialogue], ledger: Ledger) -> Iterator[Dialogue]:
+    """A similar question counts as a row of its own."""
+    for each in dialogues:
+        yield each
+        for wording in each.filing.similar if each.filing and len(each.turns) == 2 else ():
+            ledger.read += 1
+            yield Dialogue([wording, each.turns[1]], each.department, each.origin)
 
 
 def _whole_exchanges(turns: list[str], ledger: Ledger) -> list[str]:
@@ -66,12 +87,23 @@ def _trimmed(answer: str, in_consultation: bool, ledger: Ledger) -> str:
     return trimmed
 
 
+def _is_exam(question: str, answer: str) -> bool:
+    """Its answer may be the false one among its options, or only a letter."""
+    return bool(
+        pattern_for("letters").match(answer)
+        or pattern_for("blank").search(question[-10:])
+        or ("D" in question and pattern_for("options").search(question))
+    )
+
+
 def _fault(turns: list[str], settings: PreprocessSettings) -> str | None:
     """Lower limits apply to the first question and the best answer: 好的 may be a turn."""
     if not turns or not _WORD.search(turns[0]):
         return "no_question"
     if len(turns) < 2 or not any(map(_WORD.search, turns[1::2])):
         return "no_answer"
+    if _is_exam(*turns[:2]):
+        return "exam_question"
     longest_answer = max(map(len, turns[1::2]))
     if len(turns[0]) < settings.min_question:
         return "question_too_short"

@@ -1,12 +1,14 @@
 """Removing exact and near duplicates. The first of each kind stays."""
 
 from collections.abc import Iterable
+from itertools import compress
 
 import numpy as np
 
 from data_preprocess.dialogue import Dialogue
 from data_preprocess.ledger import Ledger
 from data_preprocess.minhash import PERMUTATIONS, signatures, similarity
+from data_preprocess.particulars import particulars
 
 # Both sides must be alike: one answer to two ways of asking teaches something.
 SAME_QUESTION = 0.6
@@ -38,12 +40,20 @@ def deduplicate(dialogues: Iterable[Dialogue], ledger: Ledger) -> list[Dialogue]
         alike = similarity(questions[later], questions[earlier]) >= SAME_QUESTION
         alike &= similarity(answers[later], answers[earlier]) >= SAME_ANSWER
         originals[later[alike]] = earlier[alike]
-    for row in np.flatnonzero(originals != rows):
-        _drop(distinct[row], distinct[originals[row]], "near_duplicate", ledger)
-    return [distinct[row] for row in np.flatnonzero(originals == rows)]
+    # Alike rows are copies only if they agree in each particular.
+    first: dict[tuple[int, tuple[str, ...]], Dialogue] = {}
+    kept = np.ones(len(distinct), bool)
+    for row in np.union1d(originals[originals != rows], rows[originals != rows]):
+        originals[row] = originals[originals[row]]
+        dialogue = distinct[row]
+        original = first.setdefault((int(originals[row]), particulars(dialogue.turns)), dialogue)
+        if original is not dialogue:
+            _drop(dialogue, original, "near_duplicate", ledger)
+            kept[row] = False
+    return list(compress(distinct, kept))
 
 
 def _drop(copy: Dialogue, original: Dialogue, reason: str, ledger: Ledger) -> None:
     if not original.department:
         original.department = copy.department
-    ledger.drop(copy.origin, reason, copy.turns, f"repeats {original.origin}")
+    ledger.drop(copy.origin, reason, copy.turns, f"it repeats {original.origin}", original.turns)

@@ -10,12 +10,12 @@ from config.storage import reading
 
 
 class Filing(NamedTuple):
-    """What a list of FAQs says of a row, beside its question and answer."""
+    """What a file says of a row, beside its question and answer."""
 
     similar: tuple[str, ...] = ()  # other wordings of the question
     key: str = ""
     category: str = ""
-    disabled: bool = False
+    unfit: str | None = None  # the reason to drop it
     corrects: bool = False  # it replaces any other row with its question
 
 

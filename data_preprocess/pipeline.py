@@ -4,7 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tqdm import tqdm
@@ -24,7 +24,8 @@ from data_preprocess.ledger import Ledger
 from data_preprocess.pickles import write_pickle
 from data_preprocess.readers import find_sources, read_all
 from data_preprocess.readers.source import Source
-from data_preprocess.report import write_report
+from data_preprocess.report import explained, write_report
+from data_preprocess.shape import check_shape
 from data_preprocess.split import split
 from data_preprocess.stats import Stats
 from vocab.sources import load_vocabulary
@@ -74,7 +75,7 @@ def preprocess(inputs: Sequence[Path], out: Path, settings: PreprocessSettings) 
         stats = _stats(train.dialogues, valid.dialogues, vocabulary, tally, ledger)
         stats.save(folder)
         kept = train.dialogues + valid.dialogues
-        write_report(folder / files.REPORT, stats, kept, tally.lengths, ledger)
+        write_report(folder / files.REPORT, stats, kept, tally.lengths, ledger, settings)
     return stats
 
 
@@ -90,9 +91,13 @@ def _prepare_dialogues(
         dialogues = list(clean(rows, settings, ledger))
         if not dialogues:
             cause = ledger.reasons() or "there are no rows"
+            meanings = [explained(each, settings) for each, _ in ledger.dropped.most_common(1)]
             raise UserError(
-                f"{', '.join(each.name for each in some[:3])}: no dialogue was kept ({cause})"
+                f"{', '.join(each.name for each in some[:3])}: no dialogue was kept ({cause}). "
+                + "".join(meanings)
             )
+        if not settings.trust_shape:
+            check_shape(dialogues)
         return dialogues
 
     # The user's validation rows come first, so that their copies leave the training part.
@@ -130,7 +135,10 @@ def _prepare_documents(
     settings: PreprocessSettings,
     ledger: Ledger,
 ) -> tuple[Vocabulary, _Part, _Part]:
-    train, valid = (documents.read_lines(some, ledger) for some in (sources, valid_sources))
+    train, valid = (
+        documents.read_lines((replace(each, encoding=settings.encoding) for each in some), ledger)
+        for some in (sources, valid_sources)
+    )
     if not valid:
         train, valid = documents.split_lines(train, settings)
     if vocabulary is None:

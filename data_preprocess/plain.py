@@ -4,7 +4,7 @@ import html
 import re
 
 # Only known tags: in "血糖<6.1，餐后>11" and "ALT<AST>40" the brackets are signs.
-_ATTRIBUTES = r"(?:\s+[\w:-]+\s*=\s*(?:\"[^\"<>]*\"|'[^'<>]*'|[^\s<>]+))*\s*/?>"
+_ATTRIBUTES = r"(?:\s{1,9}[\w:-]{1,40}\s?=[^<>]*|\s{0,9}/?)>"
 _HIDDEN = re.compile(r"<(script|style)\b[^<>]*>[^\0]{0,5000}?</\1>|<!--[^\0]{0,5000}?-->", re.I)
 _BREAK = re.compile(r"</?(?:br|p|div|li|ul|ol|tr|table|h[1-6]|hr|section)" + _ATTRIBUTES, re.I)
 _INLINE = re.compile(

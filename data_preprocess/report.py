@@ -2,11 +2,14 @@
 
 import random
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import jinja2
 import numpy as np
 
+from config.preprocessing import PreprocessSettings
+from config.word_lists import lists_of
 from data_preprocess.dialogue import Dialogue
 from data_preprocess.ledger import Ledger
 from data_preprocess.stats import Stats
@@ -16,7 +19,12 @@ _BINS = 30
 
 
 def write_report(
-    path: Path, stats: Stats, dialogues: Sequence[Dialogue], tokens: Sequence[int], ledger: Ledger
+    path: Path,
+    stats: Stats,
+    dialogues: Sequence[Dialogue],
+    tokens: Sequence[int],
+    ledger: Ledger,
+    settings: PreprocessSettings | None = None,
 ) -> None:
     lengths = {
         "Characters in a question": [len(turn) for each in dialogues for turn in each.turns[::2]],
@@ -31,8 +39,16 @@ def write_report(
         histograms={name: _histogram(values) for name, values in lengths.items() if values},
         kept=random.Random(0).sample(dialogues, min(_SAMPLES, len(dialogues))),
         dropped=ledger.samples,
+        repairs=ledger.repairs,
+        explained=partial(explained, settings=settings or PreprocessSettings()),
     )
     path.write_text(page, encoding="utf-8", errors="replace", newline="\n")
+
+
+def explained(reason: str, settings: PreprocessSettings) -> str:
+    """A reason for dropping or changing a row, in words, with its limit and its flag."""
+    meanings = lists_of(Path(__file__).with_name("reasons.tsv"))
+    return meanings.get(reason, [""])[0].format_map(vars(settings))
 
 
 def _histogram(values: Sequence[int]) -> dict[str, object]:

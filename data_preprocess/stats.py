@@ -31,6 +31,8 @@ class Stats:
             f"read {self.read:,}, kept {self.kept:,} (train {self.train:,}, valid {self.valid:,}), "
             f"dropped {self.read - self.kept:,}",
             *(f"  {count:>9,} {reason}" for reason, count in self.dropped.items()),
+            *(["changed"] if self.changes else []),
+            *(f"  {count:>9,} {change}" for change, count in self.changes.items()),
             f"{self.tokens:,} tokens, {self.characters_per_token:.2f} characters each; "
             f"vocabulary {self.vocab_size:,}; unknown {self.unknown_share:.2%}",
         ]

@@ -14,7 +14,8 @@ from app.knowledge.words import Words, holds_words, words_in
 from config.errors import UserError
 from config.storage import reading
 from data_preprocess.ledger import Ledger
-from data_preprocess.readers import READERS, files_under, named_sources
+from data_preprocess.readers import READERS, files_under, named_sources, unpacked
+from data_preprocess.readers.archives import is_packed
 from data_preprocess.readers.source import Source
 
 log = logging.getLogger("xiaoyi")
@@ -26,7 +27,7 @@ _TYPED = (".csv", ".tsv", ".txt", ".md", ".jsonl", ".ndjson")  # may be cut anyw
 _OUR_OWN = re.compile(
     rb'"(?:must_say|topics|entries|notices)"\s*:'
 )  # expected chats, or a chat log
-_NO_FAULTS = ("disabled", "no_answer")
+_NO_FAULTS = ("disabled", "no_answer", "labelled_wrong")
 
 Stamps = dict[Source, tuple[int, ...]]
 
@@ -48,14 +49,14 @@ def sources_under(paths: Sequence[Path]) -> tuple[list[Source], list[Path]]:
     for path in paths:
         if not path.exists():
             raise UserError(f"{path}: no such file or folder")
-        if not path.is_dir() and path.suffix.lower() not in _SUFFIXES:
+        if not path.is_dir() and path.suffix.lower() not in _SUFFIXES and not is_packed(path):
             raise UserError(
                 f"{path}: its format is unknown; the name must end in {', '.join(_SUFFIXES)}"
             )
         inside = files_under(path) if path.is_dir() else [(path, Path(path.name))]
         for file, relative in inside:
             if file == path or not file.name.lower().startswith(_NO_KNOWLEDGE):
-                known = file.suffix.lower() in _SUFFIXES
+                known = file.suffix.lower() in _SUFFIXES or is_packed(file)
                 found += [(file, relative)] * known
                 skipped += [relative] * (not known)
     return named_sources(dict(found).items()), skipped
@@ -69,7 +70,7 @@ def stamps_of(sources: Sequence[Source]) -> Stamps:
 
 
 def contents_of(source: Source) -> Contents:
-    suffix, ledger = source.path.suffix.lower(), Ledger(told=None)
+    suffix, ledger = source.suffix, Ledger(told=None)
     with reading(source.name):
         if source.path.stat().st_size > MAX_FILE_BYTES:
             raise UserError(f"{source.name}: is past the limit of {MAX_FILE_BYTES >> 20} MiB")
@@ -82,7 +83,7 @@ def contents_of(source: Source) -> Contents:
         return Contents(words=words_in(source, ledger), ends_in_line_break=whole)
     if suffix in FORMATS and not (suffix in READERS and holds_questions(source)):
         return Contents(passages_in(source), ends_in_line_break=whole)
-    rows = rows_in(source, ledger)
+    rows = rows_in(list(unpacked(source, READERS, ledger)), ledger)
     if blank := ledger.dropped["no_answer"]:
         places = ", ".join(str(each["origin"]) for each in ledger.samples["no_answer"])
         log.info("%d row(s) with no answer are left out, such as %s", blank, places)
@@ -91,6 +92,8 @@ def contents_of(source: Source) -> Contents:
             log.warning(
                 "%s: is said as %s, with no unit or %% of its format", row.place, row.answer
             )
+    for reason in ledger.dropped.keys() & {"exam_question", "labelled_wrong"}:
+        log.warning("%s: %d row(s) are left out as %s", source.name, ledger.dropped[reason], reason)
     unreadable = sum(count for why, count in ledger.dropped.items() if why not in _NO_FAULTS)
     return Contents(rows, {}, unreadable, whole, tuple(ledger.skipped_files))
 

@@ -1,6 +1,7 @@
 """An operator's questions and answers, by the corpus readers, with nothing cleaned or dropped."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from app.knowledge.rows import Row
@@ -13,18 +14,18 @@ from data_preprocess.ledger import Ledger
 from data_preprocess.plain import without_controls
 from data_preprocess.readers import read_all
 from data_preprocess.readers.source import Source
-from data_preprocess.readers.speakers import DOCTOR, marked
+from data_preprocess.readers.speakers import DOCTOR, PATIENT, marked
 from data_preprocess.readers.table import delimited_header
 
 MAX_ANSWER = 10_000  # characters
 _MOST = 0.8  # of a text's blocks, that make it a list of questions
 
 
-def rows_in(source: Source, ledger: Ledger) -> list[Row]:
+def rows_in(sources: Sequence[Source], ledger: Ledger) -> list[Row]:
     """The ledger gets the rows that can't be used."""
     rows: list[Row] = []
     follows = ""  # the place just below the last row that was kept
-    for dialogue in read_all([source], Columns(), ledger):
+    for dialogue in read_all(sources, Columns(), ledger):
         row = _row(dialogue)
         if rows and row.wordings and not any(dialogue.turns) and row.place == follows:
             # Some tools give each similar question a line of its own.
@@ -49,6 +50,7 @@ def holds_questions(source: Source) -> bool:
     return (
         bool(layout.question and layout.answer)
         or sum(marked(line)[0] == DOCTOR for line in filled) >= len(blocks) / 2
+        or sum(marked(line)[0] == PATIENT for line in filled) >= len(blocks) / 2
         or sum("\t" in line or line.startswith("{") for line in filled) > len(filled) / 2
         or pairs >= _MOST * len(blocks)
     )

@@ -18,8 +18,8 @@ from app.web.footer import with_footer, without_footers
 from app.web.protocol import (
     MODEL_NAME,
     ChatRequest,
-    Conversation,
     Feedback,
+    Visit,
     chat_id_in,
     error_body,
     extras,
@@ -48,7 +48,7 @@ def model(name: str) -> dict[str, Any]:
 
 @blueprint.post("/chat/completions")
 def completions() -> Response | dict[str, Any]:
-    said = Conversation.parse(request.get_data())
+    said = Visit.parse(request.get_data())
     chat = Chat(*said.chat(), chat_id_in(said.chat_id))
     footer = service().settings.server.footer and said.footer is not False
     verdict = service().guard.review(chat := without_footers(chat) if footer else chat)

@@ -81,8 +81,6 @@ class Conversation(BaseModel):
 
     messages: list[Message] = Field(min_length=1)
     stream: Any = None
-    chat_id: Any = None
-    footer: Any = None  # false from a client that shows the extra fields itself
 
     @classmethod
     def parse(cls: type[Parsed], body: bytes) -> Parsed:
@@ -99,6 +97,13 @@ class Conversation(BaseModel):
         if not history:
             raise UserError("messages: the last one must be the user's")
         return history[-1].question, history[:-1]
+
+
+class Visit(Conversation):
+    """With our own two fields, which a card needs too."""
+
+    chat_id: Any = None
+    footer: Any = None  # false from a client that shows the extra fields itself
 
 
 class Feedback(BaseModel):

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from config.errors import UserError
@@ -9,10 +11,15 @@ from config.preprocessing import Columns
 from data_preprocess.dialogue import Dialogue
 from data_preprocess.ledger import Ledger
 from data_preprocess.plain import without_controls
+from data_preprocess.readers.archives import is_packed, members_of
+from data_preprocess.readers.joined import halves_among, read_joined
 from data_preprocess.readers.json_records import read_json
+from data_preprocess.readers.parquet import read_parquet
 from data_preprocess.readers.source import Source
-from data_preprocess.readers.table import read_delimited, read_workbook
+from data_preprocess.readers.table import read_delimited
+from data_preprocess.readers.templates import without_templates
 from data_preprocess.readers.text import read_text
+from data_preprocess.readers.workbook import read_sheets
 
 Reader = Callable[[Source, Columns, Ledger], Iterator[Dialogue]]
 Located = tuple[Path, Path]  # a file, and its path from the folder that was named
@@ -20,11 +27,12 @@ Located = tuple[Path, Path]  # a file, and its path from the folder that was nam
 READERS: dict[str, Reader] = {
     ".csv": read_delimited,
     ".tsv": read_delimited,
-    ".xlsx": read_workbook,
-    ".xls": read_workbook,
+    ".xlsx": read_sheets,
+    ".xls": read_sheets,
     ".json": read_json,
     ".jsonl": read_json,
     ".ndjson": read_json,
+    ".parquet": read_parquet,
     ".txt": read_text,
 }
 DOCUMENT_SUFFIXES = (".txt", ".md")
@@ -45,21 +53,39 @@ def find_sources(
             found += inside
         elif not path.exists():
             raise UserError(f"{path}: no such file or folder")
-        elif path.suffix.lower() not in suffixes:
+        elif path.suffix.lower() not in suffixes and not is_packed(path):
             raise UserError(
-                f"{path}: its format is unknown; the name must end in {', '.join(suffixes)}"
+                f"{path}: its format is unknown; the name must end in {', '.join(suffixes)}, "
+                ".gz or .zip"
             )
         else:
             found.append((path, Path(path.name)))
-    return named_sources(found)
+    sources = [each for own in named_sources(found) for each in unpacked(own, suffixes, ledger)]
+    if found and not sources:
+        raise UserError(f"{found[0][0]}: holds no corpus file ({', '.join(suffixes)})")
+    return sources
+
+
+def unpacked(source: Source, suffixes: Collection[str], ledger: Ledger) -> Iterator[Source]:
+    """Itself, or the files of an archive that can be read."""
+    if not is_packed(source.path):
+        yield source
+        return
+    for member in members_of(source.path):
+        alone = source.suffix == ".gz"
+        name = source.name if alone else f"{source.name}/{without_controls(member)}"
+        if Path(member).suffix.lower() in suffixes and not _labelled(Path(member)):
+            if not _hidden(Path(member)):
+                yield Source(source.path, name, member)
+        else:
+            ledger.skip_file(name)
 
 
 def files_under(folder: Path) -> Iterator[Located]:
     """But for hidden ones."""
     for path in sorted(folder.rglob("*")):
         relative = path.relative_to(folder)
-        hidden = any(part.startswith(".") or part == "__MACOSX" for part in relative.parts)
-        if not hidden and not path.is_dir():
+        if not _hidden(relative) and not path.is_dir():
             yield path, relative
 
 
@@ -70,11 +96,15 @@ def named_sources(files: Collection[Located]) -> list[Source]:
 
 
 def read_all(sources: Iterable[Source], columns: Columns, ledger: Ledger) -> Iterator[Dialogue]:
-    for source in sources:
-        for dialogue in READERS[source.path.suffix.lower()](source, columns, ledger):
+    sources = [replace(each, encoding=columns.encoding) for each in sources]
+    halves = halves_among(sources, columns)
+    wholes = [each for each in sources if all(each is not half.source for half in halves)]
+    files = (READERS[each.suffix](each, columns, ledger) for each in wholes)
+    for file in chain(files, [read_joined(halves, columns, ledger)]):
+        for dialogue in without_templates(file):
             ledger.read += 1
-            if dialogue.filing and dialogue.filing.disabled:
-                ledger.drop(dialogue.origin, "disabled", dialogue.turns)
+            if dialogue.filing and dialogue.filing.unfit:
+                ledger.drop(dialogue.origin, dialogue.filing.unfit, dialogue.turns)
             else:
                 yield dialogue
 
@@ -86,11 +116,18 @@ def _walk(
     for path, relative in files_under(folder):
         if any(map(path.resolve().is_relative_to, unwanted)):
             continue
-        labelled = any(part.lower().startswith(_NO_CORPUS) for part in relative.parts)
-        if labelled or path.suffix.lower() not in suffixes:
+        if _labelled(relative) or not (path.suffix.lower() in suffixes or is_packed(path)):
             ledger.skip_file(_shown(relative))
         else:
             yield path, relative
+
+
+def _hidden(relative: Path) -> bool:
+    return any(part.startswith(".") or part == "__MACOSX" for part in relative.parts)
+
+
+def _labelled(relative: Path) -> bool:
+    return any(part.lower().startswith(_NO_CORPUS) for part in relative.parts)
 
 
 def _shown(path: Path) -> str:

@@ -1,6 +1,5 @@
 """A row or JSON record to a dialogue. Its fields are found by name, never by position."""
 
-import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,19 +8,12 @@ from typing import Any
 from config.errors import UserError
 from config.preprocessing import Columns
 from data_preprocess.dialogue import Dialogue, Filing
+from data_preprocess.readers.messages import BadRecord, conversation_turns, text_of
 from data_preprocess.readers.names import bare, folded, names_for
-from data_preprocess.readers.speakers import SPEAKERS, Line, turns_of, turns_of_lines
 
-_FILING = ("key", "category", "enabled", "disabled", "state", "corrects")
-_SPEAKER_KEYS = ("role", "from", "speaker")
-_TEXT_KEYS = ("content", "value", "text", "utterance", "sentence")
-_NO_TEXT = frozenset(("无", "暂无", "nan", "null", "none", "n/a"))
+_FILING = ("key", "category", "enabled", "disabled", "state", "corrects", "options", "label")
 _BETWEEN_WORDINGS = re.compile(r"[|｜;；\n]|##")
 _BETWEEN_QUESTIONS = re.compile(r"(?<=[?？])[\s,，、/]+")
-
-
-class BadRecord(Exception):
-    """One record is not shaped as its keys promise."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +39,9 @@ class Layout:
         question = [name for name in question if name not in answer]
         answer = [name for name in answer if name not in question]
         filing = {role: named(role) for role in _FILING}
+        if {"a", "b", "c"} <= {*map(bare, names)}:  # an exam's options, so A is no answer
+            filing["options"] = [name for name in names if bare(name) == "b"]
+            answer = answer[:1]
         filing["similar"] = [
             name for name in names if bare(name).rstrip("0123456789") in names_for("similar")
         ]
@@ -62,6 +57,11 @@ class Layout:
                 if (own := [name for name in found if name not in question + answer])
             },
         )
+
+    @property
+    def opening(self) -> list[str]:
+        """The names that describe the case, and so come before a conversation."""
+        return [name for name in self.question if bare(name) in names_for("input")]
 
     @property
     def complete(self) -> bool:
@@ -89,11 +89,14 @@ class Layout:
         return None
 
     def dialogue(self, record: Mapping[str, Any], origin: str) -> Dialogue:
-        department = _text(record[self.department[0]]) if self.department else ""
+        department = text_of(record[self.department[0]]) if self.department else ""
         if self.conversation:
-            return Dialogue(conversation_turns(record[self.conversation[0]]), department, origin)
-        answers = [text for name in self.answer if (text := _text(record[name]))]
-        if len(set(answers)) > 1:
+            opening = join_question([text_of(record[name]) for name in self.opening])
+            turns = conversation_turns(record[self.conversation[0]], opening)
+            return Dialogue(turns, department, origin)
+        answers = [text for name in self.answer if (text := text_of(record[name]))]
+        filing = self._filed(record) if self.filing else None
+        if len(set(answers)) > 1 and not (filing and filing.unfit):
             raise UserError(
                 f"{origin}: {' and '.join(self.answer)} could each be the answer; "
                 "name one with --answer-column"
@@ -101,27 +104,31 @@ class Layout:
         earlier = conversation_turns(record[self.history[0]]) if self.history else []
         if len(earlier) % 2:
             earlier.append("")
-        question = join_question([_text(record[name]) for name in self.question])
+        question = join_question([text_of(record[name]) for name in self.question])
         turns = [*earlier, question, answers[0] if answers else ""]
-        return Dialogue(turns, department, origin, self._filed(record) if self.filing else None)
+        return Dialogue(turns, department, origin, filing)
 
     def _filed(self, record: Mapping[str, Any]) -> Filing:
         def cell(role: str) -> str:
             values = (record[name] for name in self.filing.get(role, ()))
-            return "\n".join(_text(each) for each in values if not isinstance(each, dict)).strip()
+            flat = (item for each in values for item in (each if type(each) is list else [each]))
+            return "\n".join(text_of(each) for each in flat if type(each) is not dict).strip()
 
-        between = (
-            _BETWEEN_WORDINGS if _BETWEEN_WORDINGS.search(cell("similar")) else _BETWEEN_QUESTIONS
-        )
-        wordings = map(str.strip, between.split(cell("similar")))
+        similar = cell("similar")
+        between = _BETWEEN_WORDINGS if _BETWEEN_WORDINGS.search(similar) else _BETWEEN_QUESTIONS
+        wordings = map(str.strip, between.split(similar))
+        unfit = {
+            "disabled": _is_off(cell("enabled"), "no", "yes")
+            or _is_off(cell("disabled"), "yes", "no")
+            or cell("state").lower() in names_for("off", "no"),  # a state may be of anything else
+            "exam_question": any(record[name] for name in self.filing.get("options", ())),
+            "labelled_wrong": cell("label").lower() in names_for("no", "wrong"),
+        }
         return Filing(
-            tuple(each for each in wordings if each and each.lower() not in _NO_TEXT),
+            tuple(each for each in wordings if each and each.lower() not in names_for("nothing")),
             cell("key"),
             cell("category"),
-            _is_off(cell("enabled"), "no", "yes")
-            or _is_off(cell("disabled"), "yes", "no")
-            or cell("state").lower()
-            in names_for("off", "no"),  # a state may be of anything else too
+            next((reason for reason, holds in unfit.items() if holds), None),
             cell("corrects").lower() in names_for("yes"),
         )
 
@@ -130,7 +137,7 @@ def join_question(parts: Sequence[str]) -> str:
     """Join a title and a body, unless one already holds the other."""
     question = ""
     for part in parts:
-        if part.lower() in _NO_TEXT or part in question:
+        if part.lower() in names_for("nothing") or part in question:
             continue
         if question.rstrip("？?。！!") in part:
             question = part
@@ -139,53 +146,6 @@ def join_question(parts: Sequence[str]) -> str:
                 "" if question[-1] in "？。！，" else " " if question.isascii() else "，"
             ) + part
     return question
-
-
-def conversation_turns(value: Any) -> list[str]:
-    """Turns from lines, `[question, answer]` pairs, or messages that name their speaker."""
-    if isinstance(value, str):
-        try:
-            value = json.loads(value)  # a spreadsheet's cell may hold JSON
-        except (ValueError, RecursionError):
-            value = [line for line in value.split("\n") if line.strip()]
-    if value is None:
-        return []
-    if not isinstance(value, list):
-        raise BadRecord("its conversation is not a list")
-    if all(isinstance(item, str) for item in value):
-        return turns_of_lines(value)
-    return turns_of(line for item in value for line in _lines(item))
-
-
-def _lines(item: Any) -> list[Line]:
-    if isinstance(item, list) and len(item) == 2:
-        return list(enumerate(map(_text, item)))
-    if not isinstance(item, dict):
-        raise BadRecord("a turn is neither a pair nor a message")
-    message = {folded(key): value for key, value in item.items()}
-    role = next((message[key] for key in _SPEAKER_KEYS if key in message), None)
-    if role is None:
-        layout = Layout.of(list(item), Columns())
-        if not (layout.question and layout.answer):
-            raise BadRecord("a message names no speaker")
-        return list(enumerate(layout.dialogue(item, "a turn").turns[-2:]))
-    if (speaker := SPEAKERS.get(str(role).strip().lower())) is None:
-        raise BadRecord(f"its speaker {role!r:.30} is unknown")
-    return [(speaker, _text(next((message[key] for key in _TEXT_KEYS if key in message), None)))]
-
-
-def _text(value: Any) -> str:
-    if isinstance(value, str):
-        return value.strip()
-    if isinstance(value, list):
-        return "\n".join(filter(None, map(_text, value)))
-    if isinstance(value, dict):
-        if "text" not in value and "type" not in value:
-            raise BadRecord("an object stands where text should")
-        return _text(value.get("text"))  # a part of an OpenAI message
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    return "" if value is None else str(value)
 
 
 def _is_off(switch: str, off: str, on: str) -> bool:

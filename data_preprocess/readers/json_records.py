@@ -1,87 +1,48 @@
-"""JSON: a record a line, an array of records, or an object around one such array."""
+"""JSON as a stream of records: one a line, or those in arrays and objects around them."""
 
 import json
 import re
 from collections.abc import Iterator
-from functools import lru_cache
-from typing import Any
+from contextlib import suppress
+from functools import partial
+from typing import IO, Any
 
 from config.errors import UserError
 from config.preprocessing import Columns
 from data_preprocess.dialogue import Dialogue
 from data_preprocess.ledger import Ledger
-from data_preprocess.readers.fields import BadRecord, Layout, conversation_turns
-from data_preprocess.readers.source import MAX_NESTING, Source
+from data_preprocess.readers.records import Records, dialogues_of, is_record
+from data_preprocess.readers.source import MAX_LINE, MAX_NESTING, Source
 
-_BETWEEN_ITEMS = re.compile(r"[\s,]*")
-
-Records = Iterator[tuple[int, Any]]  # each with its first line's number
+_GAP = re.compile(r"[\s,:\ufeff]*")
+_LINES_LOOKED_AT = 3
 
 
 def read_json(source: Source, columns: Columns, ledger: Ledger) -> Iterator[Dialogue]:
-    first_fault, any_read = None, False
-    for line, record in _records(source, columns, ledger):
-        origin = source.origin(line)
-        try:
-            if isinstance(record, list):
-                yield Dialogue(conversation_turns(record), "", origin)
-            elif not isinstance(record, dict):
-                raise BadRecord("it is not an object")
-            else:
-                layout, fault = _layout(tuple(record), columns)
-                if fault:
-                    first_fault = first_fault or f"{origin}: {fault}"
-                    raise BadRecord(fault)
-                yield layout.dialogue(record, origin)
-            any_read = True
-        except BadRecord as error:
-            # While nothing has been read, the fault may be the whole file's, to be told once.
-            text = json.dumps(record, ensure_ascii=False)
-            ledger.unreadable(origin, "bad_record", text, str(error), tell=any_read)
-    if first_fault and not any_read:
-        raise UserError(first_fault)
+    records = _by_line(source, ledger) if _has_one_a_line(source) else _whole(source, columns)
+    return dialogues_of(records, source, columns, ledger)
 
 
-@lru_cache(maxsize=256)
-def _layout(keys: tuple[str, ...], columns: Columns) -> tuple[Layout, str | None]:
-    layout = Layout.of(keys, columns)
-    return layout, layout.fault(keys, columns)
+def _has_one_a_line(source: Source) -> bool:
+    with source.characters() as file:
+        filled = filter(
+            None, (e.strip("\ufeff \n") for e in iter(partial(file.readline, MAX_LINE), ""))
+        )
+        top = [next(filled, "") for _ in range(_LINES_LOOKED_AT)]
+    opens = top[0] in ("[", "{") or top[0].endswith(("[", ",")) or len(top[0]) >= MAX_LINE - 1
+    return bool(top[1]) and not opens and any(map(_is_whole, top))
 
 
-def _records(source: Source, columns: Columns, ledger: Ledger) -> Records:
-    text = source.text()
-    try:
-        whole = json.loads(text, strict=False)
-    except RecursionError:
-        raise _too_deep(source.name) from None
-    except ValueError as error:
-        if source.path.suffix.lower() != ".json" or "Extra data" in str(error):
-            return _by_line(source.lines(text), source, ledger)
-        raise UserError(
-            f"{source.origin(getattr(error, 'lineno', 1))}: broken JSON ({error})"
-        ) from None
-    if isinstance(whole, list):
-        return _items(text, text.index("[") + 1, source)
-    if isinstance(whole, dict) and not _layout(tuple(whole), columns)[0].complete:
-        arrays = [
-            key
-            for key, value in whole.items()
-            if isinstance(value, list) and value and isinstance(value[0], dict)
-        ]
-        if len(arrays) > 1:
-            raise UserError(
-                f"{source.name}: holds several arrays ({', '.join(arrays[:5])}); "
-                "save each as its own file"
-            )
-        if arrays and (opening := re.search(rf'"{re.escape(arrays[0])}"\s*:\s*\[', text)):
-            return _items(text, opening.end(), source)
-    return iter([(1, _within_limits(whole, text, source, 1))])
+def _is_whole(line: str) -> bool:
+    with suppress(ValueError, RecursionError):
+        return isinstance(json.loads(line, strict=False), dict | list)
+    return False
 
 
-def _by_line(lines: list[str], source: Source, ledger: Ledger) -> Records:
+def _by_line(source: Source, ledger: Ledger) -> Records:
     decoder = json.JSONDecoder(strict=False)
-    for number, line in enumerate(lines, 1):
-        if not (line := line.strip().removeprefix("\ufeff")):
+    for number, line in enumerate(source.stream(), 1):
+        if not (line := line.strip()):
             continue
         try:
             record = decoder.decode(line)
@@ -94,18 +55,76 @@ def _by_line(lines: list[str], source: Source, ledger: Ledger) -> Records:
             yield number, _within_limits(record, line, source, number)
 
 
-def _items(text: str, position: int, source: Source) -> Records:
-    """Decode a sound array's items one by one, to learn on which line each starts."""
-    decoder = json.JSONDecoder(strict=False)
-    line, counted = 1, 0
-    while (gap := _BETWEEN_ITEMS.match(text, position)) and text[start := gap.end()] != "]":
-        line, counted = line + text.count("\n", counted, start), start
-        record, position = decoder.raw_decode(text, start)
-        yield line, _within_limits(record, text[start:position], source, line)
+def _whole(source: Source, columns: Columns) -> Records:
+    with source.characters() as file:
+        scanner = _Scanner(file, source, columns)
+        if not scanner.next_character():
+            raise UserError(f"{source.name}: is empty")
+        while scanner.next_character():
+            yield from scanner.records(0)
+
+
+class _Scanner:
+    """Steps through what wraps the records, so that few are in memory, and each has its line."""
+
+    def __init__(self, file: IO[str], source: Source, columns: Columns) -> None:
+        self._file, self._source, self._columns = file, source, columns
+        self._decoder = json.JSONDecoder(strict=False)
+        self._text, self._at, self._line = "", 0, 1
+
+    def next_character(self) -> str:
+        """After any gap, with more than the longest record in view behind it."""
+        while True:
+            self._move(gap.end() if (gap := _GAP.match(self._text, self._at)) else self._at)
+            if len(self._text) - self._at > MAX_LINE or not (more := self._file.read(4 * MAX_LINE)):
+                return self._text[self._at : self._at + 1]
+            self._text, self._at = self._text[self._at :] + more, 0
+
+    def records(self, depth: int) -> Records:
+        """Those of the next value, which is one itself or wraps some."""
+        line, opening = self._line, self._text[self._at]
+        if depth > MAX_NESTING:
+            raise _too_deep(self._source.origin(line))
+        with suppress(UserError):  # what is long or broken shows its fault further in
+            value, end = self._decoded()
+            if is_record(value, self._columns) or (depth and opening == "{"):
+                yield line, self._taken(value, end)
+                return
+        if opening not in "[{":
+            self._move(self._decoded()[1])  # a key, or a remark such as a version
+            return
+        self._move(self._at + 1)
+        while (following := self.next_character()) not in ("]", "}"):
+            if opening == "[" or not following:
+                yield self._line, self._taken(*self._decoded())
+            else:
+                yield from self.records(depth + 1)
+        self._move(self._at + 1)
+
+    def _decoded(self) -> tuple[Any, int]:
+        try:
+            value, end = self._decoder.raw_decode(self._text, self._at)
+        except RecursionError:
+            raise _too_deep(self._source.origin(self._line)) from None
+        except ValueError as error:
+            cause, place = getattr(error, "msg", str(error)), getattr(error, "pos", self._at)
+            reached = len(self._text) if cause.startswith("Unterminated") else place
+            self._source.check_size(reached - self._at, self._line)
+            line = self._line + self._text.count("\n", self._at, place)
+            raise UserError(f"{self._source.origin(line)}: broken JSON ({cause})") from None
+        self._source.check_size(end - self._at, self._line)
+        return _within_limits(value, self._text[self._at : end], self._source, self._line), end
+
+    def _taken(self, value: Any, end: int) -> Any:
+        self._move(end)
+        return value
+
+    def _move(self, to: int) -> None:
+        self._line += self._text.count("\n", self._at, to)
+        self._at = to
 
 
 def _within_limits(record: Any, text: str, source: Source, line: int) -> Any:
-    source.check_size(len(text), line)
     if isinstance(record, dict | list) and text.count("[") + text.count("{") > MAX_NESTING:
         level = [record]
         for _ in range(MAX_NESTING):

@@ -1,13 +1,13 @@
-"""What columns and keys are called: the roles in `names.tsv`."""
+"""What columns and keys are called: the roles in `names.tsv`, and `patterns.tsv`."""
 
 import re
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from config.word_lists import lists_of
 
-_REMARK = re.compile(r"(?<=\w)\s?\([^()]*\)\W*$")  # 问题（必填）
+_REMARK = re.compile(r"(?<=\w)\s?\([^()]{0,200}\)\W{0,9}$")  # 问题（必填）
 
 
 @cache
@@ -16,10 +16,16 @@ def names_for(*roles: str) -> tuple[str, ...]:
     return tuple(name for role in roles for row in lists[role] for name in row.split())
 
 
+@cache
+def pattern_for(name: str) -> re.Pattern[str]:
+    return re.compile("|".join(lists_of(Path(__file__).with_name("patterns.tsv"))[name]), re.I)
+
+
 def folded(name: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name)).lower()
 
 
+@lru_cache(maxsize=4096)
 def bare(name: str) -> str:
     """Folded, without a remark in brackets."""
     return folded(_REMARK.sub("", unicodedata.normalize("NFKC", name)))

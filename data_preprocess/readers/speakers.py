@@ -6,9 +6,11 @@ from collections.abc import Iterable
 PATIENT, DOCTOR, NOBODY = 0, 1, 2
 
 SPEAKERS = {
-    **dict.fromkeys(("患者", "病人", "用户", "家属", "问", "问题", "提问"), PATIENT),
-    **dict.fromkeys(("patient", "user", "human", "q", "question"), PATIENT),
-    **dict.fromkeys(("医生", "大夫", "医师", "助手", "答", "回答", "答案", "回复"), DOCTOR),
+    **dict.fromkeys(("患者", "病人", "用户", "家属", "求助者", "问", "问题", "提问"), PATIENT),
+    **dict.fromkeys(("patient", "patients", "client", "user", "human", "q", "question"), PATIENT),
+    **dict.fromkeys(
+        ("医生", "大夫", "医师", "助手", "咨询师", "答", "回答", "答案", "回复"), DOCTOR
+    ),
     **dict.fromkeys(
         ("doctor", "assistant", "gpt", "chatgpt", "bot", "model", "a", "answer"), DOCTOR
     ),
@@ -16,7 +18,7 @@ SPEAKERS = {
         ("system", "developer", "tool", "function", "function_call", "observation"), NOBODY
     ),
 }
-_MARK = re.compile(r"\s*(\w{1,9})\s?[:：]\s*")
+_MARK = re.compile(r"\A\s*[【\[]?([^\W\d]{1,9}) ?\d{0,5}(?:[】\]] ?[:：]?|\s?[:：])\s*")
 
 Line = tuple[int | None, str]
 
@@ -29,23 +31,24 @@ def marked(line: str) -> Line:
     return None, line
 
 
-def turns_of_lines(lines: list[str]) -> list[str]:
+def turns_of_lines(lines: list[str], opening: str = "") -> list[str]:
     """Marked lines go to their speakers. Without a patient's mark, a line is a turn."""
     spoken = [marked(line) for line in lines]
     speakers = [speaker for speaker, _ in spoken]
-    if PATIENT in speakers and DOCTOR in speakers:
-        return turns_of(spoken)
-    return [
-        text if speaker == row % 2 else lines[row] for row, (speaker, text) in enumerate(spoken)
-    ]
+    if DOCTOR in speakers and (opening or PATIENT in speakers):
+        return turns_of(spoken, opening)
+    texts = (text if who == row % 2 else lines[row] for row, (who, text) in enumerate(spoken))
+    return turns_of(((row % 2, text) for row, text in enumerate(texts)), opening)
 
 
-def turns_of(lines: Iterable[Line]) -> list[str]:
+def turns_of(lines: Iterable[Line], opening: str = "") -> list[str]:
     """One speaker's lines in a row are one turn. What precedes the patient's first is no turn."""
-    turns: list[list[str]] = []
+    turns: list[list[str]] = [[opening]] if opening else []
     for speaker, text in lines:
         if speaker == len(turns) % 2:
             turns.append([text])
         elif turns and speaker != NOBODY:
             turns[-1].append(text)
+    if opening and any(opening in each for each in turns[0][1:]):
+        del turns[0][0]
     return ["\n".join(turn) for turn in turns]

@@ -1,15 +1,12 @@
-"""Tables: CSV, TSV and workbooks. The header is the first row to name question and answer."""
+"""CSV, TSV and the rows of a sheet. The header is the first row to name question and answer."""
 
 import csv
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
-from python_calamine import CalamineWorkbook
-
 from config.errors import UserError
 from config.preprocessing import Columns
-from config.storage import reading
 from data_preprocess.dialogue import Dialogue
 from data_preprocess.ledger import Ledger
 from data_preprocess.readers.fields import BadRecord, Layout
@@ -19,6 +16,7 @@ _DELIMITERS = ",\t;|"
 _ROWS_ABOVE_HEADER = 50
 
 Row = tuple[int, Sequence[Any]]  # its first line's number, and its cells
+Located = tuple[str, dict[str, Any]]  # a row's origin, and its cells by their columns
 
 
 class Header(NamedTuple):
@@ -29,45 +27,35 @@ class Header(NamedTuple):
 
 
 def read_delimited(source: Source, columns: Columns, ledger: Ledger) -> Iterator[Dialogue]:
-    lines = source.lines()
-    return read_below(delimited_header(lines, columns), lines, source, columns, ledger)
+    header = delimited_header(source.stream(), columns)
+    return read_below(header, source.stream(), source, columns, ledger)
 
 
 def read_below(
-    header: Header, lines: list[str], source: Source, columns: Columns, ledger: Ledger
+    header: Header, lines: Iterable[str], source: Source, columns: Columns, ledger: Ledger
 ) -> Iterator[Dialogue]:
-    return _dialogues(header, _rows(lines, header, source, ledger), source, columns, ledger)
+    return dialogues_below(header, _rows(lines, header, source, ledger), source, columns, ledger)
 
 
 def read_workbook(source: Source, columns: Columns, ledger: Ledger) -> Iterator[Dialogue]:
-    with reading(source.path):
-        book = CalamineWorkbook.from_path(source.path)
-        sheets = {name: book.get_sheet_by_name(name).to_python(False) for name in book.sheet_names}
-    headers = {
-        name: _best_header(((row, "") for row in _top(rows)), columns)
-        for name, rows in sheets.items()
-        if any(map(any, rows))
-    }
-    if not headers:
-        raise UserError(f"{source.name}: is empty")
-    any_table = any(header.layout.complete for header in headers.values())
-    for name, header in headers.items():
-        sheet = Source(source.path, f"{source.name}[{name}]") if len(headers) > 1 else source
-        if any_table and not header.layout.complete:
-            ledger.skip_file(sheet.name)
-        else:
-            rows = islice(enumerate(sheets[name], 1), header.line, None)
-            yield from _dialogues(header, rows, sheet, columns, ledger)
+    """The first release's name for `workbook.read_sheets`."""
+    from data_preprocess.readers.workbook import read_sheets
+
+    return read_sheets(source, columns, ledger)
 
 
-def delimited_header(lines: list[str], columns: Columns) -> Header:
+def records_below(header: Header, source: Source, ledger: Ledger) -> Iterator[Located]:
+    return _records(header, _rows(source.stream(), header, source, ledger), source, ledger)
+
+
+def header_of_rows(rows: Iterable[Sequence[Any]], columns: Columns) -> Header:
+    return _best_header(((row, "") for row in _top(rows)), columns)
+
+
+def delimited_header(lines: Iterable[str], columns: Columns) -> Header:
     """The likeliest header under any delimiter. Its layout says whether it will do."""
-    csv.field_size_limit(MAX_LINE)
     candidates = (
-        (
-            (number, next(csv.reader([line[:5000]], delimiter=delimiter, skipinitialspace=True))),
-            delimiter,
-        )
+        ((number, next(_reader([line[:5000]], delimiter))), delimiter)
         for number, line in _top(lines)
         for delimiter in _DELIMITERS
     )
@@ -94,28 +82,54 @@ def _best_header(candidates: Iterable[tuple[Row, str]], columns: Columns) -> Hea
     return max(headers, key=likeness)
 
 
-def _rows(lines: list[str], header: Header, source: Source, ledger: Ledger) -> Iterator[Row]:
-    start = header.line
-    while start < len(lines):
-        offset = start
-        rest = (lines[index] + "\n" for index in range(offset, len(lines)))
-        reader = csv.reader(rest, delimiter=header.delimiter, strict=True, skipinitialspace=True)
+def _rows(lines: Iterable[str], header: Header, source: Source, ledger: Ledger) -> Iterator[Row]:
+    start, rest = header.line + 1, islice(lines, header.line, None)
+    again: list[str] = []  # lines to read before the rest, the next one last
+    held: list[str] = []  # those of the row being read
+
+    def fed() -> Iterator[str]:
+        while (line := again.pop() if again else next(rest, None)) is not None:
+            held.append(line)
+            yield line + "\n"
+
+    while True:
         try:
-            for cells in reader:
-                yield start + 1, cells
-                start = offset + reader.line_num
+            for cells in _reader(fed(), header.delimiter, strict=True):
+                yield start, cells
+                start += len(held)
+                held.clear()
+            return
         except csv.Error as error:
+            if len(held) < 2 or held[1].count(header.delimiter) != len(header.names) - 1:
+                source.check_size(sum(map(len, held)) + len(held), start)  # no row: a long cell
             # An open quote swallows the rows below it, so read on from the very next line.
             detail = f"its quotes don't match ({error})"
-            ledger.unreadable(source.origin(start + 1), "broken_quotes", lines[start], detail)
+            ledger.unreadable(source.origin(start), "broken_quotes", held[0], detail)
+            again += held[:0:-1]
             start += 1
+            held.clear()
 
 
-def _dialogues(
+def _reader(lines: Iterable[str], delimiter: str, strict: bool = False) -> Iterator[list[str]]:
+    csv.field_size_limit(MAX_LINE)
+    return csv.reader(lines, delimiter=delimiter, strict=strict, skipinitialspace=True)
+
+
+def dialogues_below(
     header: Header, rows: Iterable[Row], source: Source, columns: Columns, ledger: Ledger
 ) -> Iterator[Dialogue]:
     if fault := header.layout.fault(header.names, columns):
         raise UserError(f"{source.name}: {fault}")
+    for origin, record in _records(header, rows, source, ledger):
+        try:
+            yield header.layout.dialogue(record, origin)
+        except BadRecord as error:
+            ledger.unreadable(origin, "bad_record", ",".join(map(str, record.values())), str(error))
+
+
+def _records(
+    header: Header, rows: Iterable[Row], source: Source, ledger: Ledger
+) -> Iterator[Located]:
     width = max(place for place, name in enumerate(header.names, 1) if name)
     for line, cells in rows:
         if not any(str(cell).strip() for cell in cells) or cells == header.names:
@@ -124,8 +138,5 @@ def _dialogues(
         if len(cells) < width or any(str(cell).strip() for cell in cells[len(header.names) :]):
             detail = f"it has {len(cells)} cells under a header of {len(header.names)}"
             ledger.unreadable(origin, "ragged_row", ",".join(map(str, cells)), detail)
-            continue
-        try:
-            yield header.layout.dialogue(dict(zip(header.names, cells, strict=False)), origin)
-        except BadRecord as error:
-            ledger.unreadable(origin, "bad_record", ",".join(map(str, cells)), str(error))
+        else:
+            yield origin, dict(zip(header.names, cells, strict=False))

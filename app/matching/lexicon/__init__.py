@@ -13,6 +13,7 @@ from ahocorasick_rs import AhoCorasick, MatchKind
 
 from app.safety.script import normalised
 from config.word_lists import rows_of
+from data_preprocess.particulars import DRUGS
 
 # Kinds of concept. A subject is a thing that a question can be about by itself.
 COMPLAINTS = frozenset({"condition", "symptom"})
@@ -125,7 +126,7 @@ def _merged(first: Concept, again: Concept) -> Concept:
 
 
 def built_in_files() -> list[Path]:
-    return sorted(Path(__file__).parent.glob("*.tsv"))
+    return sorted([*Path(__file__).parent.glob("*.tsv"), DRUGS], key=lambda path: path.name)
 
 
 def built_in_concepts() -> list[Concept]:
