@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 
 from config.preprocessing import PreprocessSettings
 from data_preprocess.dialogue import Dialogue
+from data_preprocess.parallel import by_batches
+from vocab.bulk import bulk_encoder
 from vocab.frame import frame
 from vocab.sources import learn_vocabulary
 from vocab.vocabulary import Vocabulary
 
-_DIALOGUES_AT_ONCE = 4096
-_SAMPLE_CHARACTERS = 5_000_000  # more barely changes the merges, and costs minutes and gigabytes
+_SAMPLE_CHARACTERS = 3_000_000  # more barely changes the merges, and costs minutes and gigabytes
 _LARGE_CORPUS = 20_000_000
 
 
@@ -41,7 +42,10 @@ def learned_vocabulary(texts: Sequence[str], settings: PreprocessSettings) -> Vo
 
 def encode(dialogues: Sequence[Dialogue], vocabulary: Vocabulary) -> Iterator[list[list[int]]]:
     """Framed dialogues, a few thousand at a time."""
-    for start in range(0, len(dialogues), _DIALOGUES_AT_ONCE):
-        part = dialogues[start : start + _DIALOGUES_AT_ONCE]
-        turns = iter(vocabulary.encode_all([turn for each in part for turn in each.turns]))
-        yield [frame([next(turns) for _ in each.turns], vocabulary) for each in part]
+    encode_all = bulk_encoder(vocabulary)
+
+    def framed(part: Sequence[Dialogue]) -> list[list[int]]:
+        turns = iter(encode_all([turn for each in part for turn in each.turns]))
+        return [frame([next(turns) for _ in each.turns], vocabulary) for each in part]
+
+    return by_batches(framed, dialogues)

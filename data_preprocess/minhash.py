@@ -7,23 +7,24 @@ from numpy.typing import NDArray
 from rensa import RMinHash
 
 from data_preprocess.ngrams import grams, units
+from data_preprocess.parallel import by_batches
 
 PERMUTATIONS = 64
-_TEXTS_AT_ONCE = 4096
 
 Signatures = NDArray[np.uint16]
 
 
 def signatures(texts: Sequence[str]) -> Signatures:
-    result = np.empty((len(texts), PERMUTATIONS), np.uint16)
-    for start in range(0, len(texts), _TEXTS_AT_ONCE):
-        hashes, offsets = units(texts[start : start + _TEXTS_AT_ONCE])
-        digests = RMinHash.digest_matrix_from_flat_token_hashes(
-            grams(hashes, offsets, 2), offsets.astype(np.uint64), PERMUTATIONS, 1
-        )
-        # The low 16 bits tell minima apart well enough, in half the memory.
-        result[start : start + _TEXTS_AT_ONCE] = np.array(digests.to_rows(), np.uint32)
-    return result
+    return np.concatenate([np.empty((0, PERMUTATIONS), np.uint16), *by_batches(_signed, texts)])
+
+
+def _signed(texts: Sequence[str]) -> Signatures:
+    hashes, offsets = units(texts)
+    digests = RMinHash.digest_matrix_from_flat_token_hashes(
+        grams(hashes, offsets, 2), offsets.astype(np.uint64), PERMUTATIONS, 1
+    )
+    # The low 16 bits tell minima apart well enough, in half the memory.
+    return np.array(digests.to_rows(), np.uint32).astype(np.uint16)
 
 
 def similarity(left: Signatures, right: Signatures) -> NDArray[np.float64]:

@@ -13,9 +13,10 @@ _SPELT = "[〇零一二三四五六七八九幺]"
 # A list's number may stand before it, as in 1.138…, but not a decimal's 0.
 _ALONE = r"(?<!\d)(?<!0\.)(?<!\d\d\.)"
 _FILLER = r"(?:公众|群)?(?:[帐账]?号码?|id)?[\s:：，,是为(（]{0,4}"
-# One cheap search spares most texts the dear ones.
+# One cheap search spares most texts the dear ones. `re` skips ahead to a set that opens a pattern.
 _WORTH_A_LOOK = re.compile(
-    rf"\d{{4}}|\d{{3}}\D\d{{3}}|[@＠]|[微威薇vV]信|姓名|{_SPELT}{{7}}|[vVwW][xXeE]"
+    rf"[0-9０-９@＠信姓vVwW{_SPELT[1:-1]}]"
+    rf"(?:\d\d\D?\d|(?<=[@＠])|(?<=[微威薇vV]信)|(?<=姓)名|(?<=[vVwW])[xXeE]|{_SPELT}{{6}})"
 )
 
 
