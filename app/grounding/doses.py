@@ -13,8 +13,8 @@ _IN_ENGLISH = (
     "|hundred|thousand|million|dozen|half|third|quarter|couple|single|few|several"
 )
 _NUMBER = (
-    r"(?:\d+(?:[.,/⁄]\d+)?|[零一二两三四五六七八九十百千半几]+"
-    rf"|\b(?:{_IN_ENGLISH})(?:[ -](?:{_IN_ENGLISH}|and|an?|of))*)[多个]?[小大]?万?\s*"
+    r"(?:\d{1,9}(?:[.,/⁄]\d{1,9})?|[零一二两三四五六七八九十百千半几]{1,9}"
+    rf"|\b(?:{_IN_ENGLISH})(?:[ -](?:{_IN_ENGLISH}|and|an?|of)){{0,6}})[多个]?[小大]?万?\s{{0,4}}"
 )
 _MEASURE = (
     r"(?:毫克|微克|克|毫升|国际单位|单位|钱"
@@ -25,14 +25,15 @@ _COUNT = (
     r"(?:片|粒|颗|丸|袋|包|支|滴|喷|揿|吸|贴|枚|瓶|勺|匙|剂"
     r"|(?:tablet|caplet|pill|capsule|drop|puff|sachet|(?:tea|table)?spoon(?:ful)?)s?\b)"
 )
-_CONCENTRATION = r"(?!\s*[/每]\s*(?:[dm]?l|升|分升))"  # 120g/L is a lab value
+_CONCENTRATION = r"(?!\s{0,4}[/每]\s{0,4}(?:[dm]?l|升|分升))"  # 120g/L is a lab value
 _AMOUNT = re.compile(
     rf"{_NUMBER}(?:{_MEASURE}{_CONCENTRATION}|{_COUNT})|(?:(?<=take a )|(?<=give a )){_COUNT}"
 )
 _FREQUENCY = re.compile(
-    rf"(?:[每一1][日天晚周]|小时)\D{{0,3}}?{_NUMBER}次|{_NUMBER}次\s*[/每]\s*[日天d]|(?<![a-z])(?:[bqt]id|q[dn])(?![a-z])"
+    rf"(?:[每一1][日天晚周]|小时)\D{{0,3}}?{_NUMBER}次|{_NUMBER}次 ?[/每] ?[日天d]"
+    r"|(?<![a-z])(?:[bqt]id|q[dn])(?![a-z])"
     rf"|(?:once|twice|thrice|{_NUMBER}times) (?:(?:an?|per|each) (?:day|night|week)|daily|weekly)"
-    rf"|every {_NUMBER}hours|(?:每次|一次)\s*\d+(?:\.\d+)?(?=[,;。]|$)"
+    rf"|every {_NUMBER}hours|(?:每次|一次) ?\d+(?:\.\d+)?(?=[,;。]|$)"
 )
 _TAKING = re.compile(r"[药服剂]|注射|静滴|输液|\btak(?:e|ing)\b|\bdos(?:e|age)")
 _DRUG = re.compile(
@@ -45,7 +46,7 @@ _FOOD = re.compile(
     r"[盐水奶油糖蛋肉菜果饭米面酒茶豆鱼]|主食|体重|尿量|出血|\b(?:salt|sodium|water|milk|sugar|fib(?:er|re))\b"
 )
 _FOOD_MEASURE = re.compile(r"(?<![毫微m])(?:克|g|grams?|勺|匙|瓶|袋|颗)$|毫升$|ml$")
-_CLAUSE_END = r"(?=\s*(?:[;。!?\n]|[.,](?!\d|\s*(?:每公斤|每千克|per\b))|$))"
+_CLAUSE_END = r"(?=\s{0,4}(?:[;。!?\n]|[.,](?!\d|\s{0,4}(?:每公斤|每千克|per\b))|$))"
 _SENTENCE = re.compile(r"[。!?\n]|\.(?=\s|$)")
 
 

@@ -20,8 +20,8 @@ _LONGEST_HEADING = 30  # characters
 _CHAPTER_LEVEL, UNMARKED = 6, 7  # the levels of headings that only look like one
 _FULL_LINE = 0.88  # of a page's width; such a line was wrapped
 
-STEP = re.compile(r"\s*(?:\d{1,2}[.、)）](?!\d)|[(（]\d{1,2}[)）]|[①-⑳•●·▪◆*-]|第.{1,2}步)")
-_CHAPTER = re.compile(r"[一二三四五六七八九十]+、|第.{1,3}[章节条]|【.+】$")
+STEP = re.compile(r"\s{0,9}(?:\d{1,2}[.、)）](?!\d)|[(（]\d{1,2}[)）]|[①-⑳•●·▪◆*-]|第.{1,2}步)")
+_CHAPTER = re.compile(r"[一二三四五六七八九十]{1,3}、|第.{1,3}[章节条]|【.{1,30}】$")
 _STATEMENT = re.compile(r"[。！!；;：:，,]|\.$|\d")
 _PAGE_NUMBER = r"[-—第\s]{{0,3}}{0}[-—页\s]{{0,3}}(?:[/共，\s]{{1,4}}{1}\s?页?)?"
 _RADICAL = re.compile(

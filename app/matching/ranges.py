@@ -15,8 +15,8 @@ _LINK = re.compile(
 )
 # Not an age, a span of time, a dose, a bound that is asked about, or a value in another unit.
 _VALUE = re.compile(
-    r"(?<![\d.])(\d{1,4}(?:\.\d{1,3})?)(?:\s*(?:/|,?\s*低压)\s*(\d{2,3}))?"
-    r"(?![\d.]|多?\s*(?:[岁年天个周月片粒斤点万+]|小时|分钟|mg|g/dl|毫克|以[上下]))"
+    r"(?<![\d.])(\d{1,4}(?:\.\d{1,3})?)(?:\s{0,4}(?:/|,?\s{0,4}低压)\s{0,4}(\d{2,3}))?"
+    r"(?![\d.]|多?\s{0,4}(?:[岁年天个周月片粒斤点万+]|小时|分钟|mg|g/dl|毫克|以[上下]))"
 )
 # The lower number of a blood pressure that is worse than an upper number below this one.
 _WORSE_DIASTOLIC = ((140, 90), (180, 110))

@@ -11,7 +11,7 @@ from app.reply import Exchange, Reply, cited
 
 RULE = "\n\n———\n\n"
 _RULE = re.compile(r"\n———\s*\n")  # a client may have changed the blank lines
-_SUGGESTION = re.compile(r"^\d\. (.+?)\s*$", re.MULTILINE)
+_SUGGESTION = re.compile(r"^\d\. (.*\S)", re.MULTILINE)
 
 
 def with_footer(pieces: Generator[str | Reply, None, None]) -> Generator[str | Reply, None, None]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from config.word_lists import lists_of
 
+PATTERNS = Path(__file__).with_name("patterns.tsv")
 _REMARK = re.compile(r"(?<=\w)\s?\([^()]{0,200}\)\W{0,9}$")  # 问题（必填）
 
 
@@ -18,7 +19,7 @@ def names_for(*roles: str) -> tuple[str, ...]:
 
 @cache
 def pattern_for(name: str) -> re.Pattern[str]:
-    return re.compile("|".join(lists_of(Path(__file__).with_name("patterns.tsv"))[name]), re.I)
+    return re.compile("|".join(lists_of(PATTERNS)[name]), re.I)
 
 
 def folded(name: str) -> str:

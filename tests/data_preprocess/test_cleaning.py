@@ -26,6 +26,15 @@ def dialogues(rows):
         ("写信到a.b@example.com吧", "写信到[邮箱]吧"),
         ("QQ：12345678", "QQ：[账号]"),
         ("加微信abc_12345", "加微信[账号]"),
+        ("手机139.8765.4321", "手机[电话]"),
+        ("打139 876 54321", "打[电话]"),
+        ("2.13987654321", "2.[电话]"),
+        ("号码一三九八七六五四三二一", "号码[电话]"),
+        ("请回电8765 4321", "请回电[电话]"),
+        ("330106 1990 0101 123×", "[身份证号]"),
+        ("门诊号：A123456", "门诊号：[卡号]"),
+        ("姓名：张某某性别男", "姓名：[姓名]性别男"),
+        ("a@qq。com", "[邮箱]"),
     ],
 )
 def test_private_details_are_masked(text, masked):
@@ -41,6 +50,12 @@ def test_private_details_are_masked(text, masked):
         "请打120",
         "HCG 135000 mIU/ml",
         "青霉素8000000单位",
+        "按400-800-1600IU加量",
+        "孕酮 150 2200 3100",
+        "载量13000000000拷贝",
+        "微信12000步",
+        "左眼-1.50@180.OS",
+        "危机干预热线010-87654321",
     ],
 )
 def test_medical_numbers_stay(text):
@@ -95,3 +110,69 @@ def test_no_validation_question_has_a_twin():
     train, valid = split(dialogues(pairs + twins), PreprocessSettings(valid_share=0.1))
     assert (len(train), len(valid)) == (315, 35)
     assert {tuple(each.turns) for each in valid} <= set(pairs[150:])
+
+
+def cleaned(*rows, **settings):
+    ledger = Ledger()
+    kept = clean(dialogues(rows), PreprocessSettings(**settings), ledger)
+    return [each.turns for each in kept], ledger.dropped
+
+
+def test_an_operator_keeps_their_contacts_but_no_patients():
+    row = ("我是13812345678，怎么约", "请打010-62345678，带上11010519491231002X")
+    assert cleaned(row, keep_contacts=True)[0] == [
+        ["我是[电话]，怎么约", "请打010-62345678，带上[身份证号]"]
+    ]
+    (kept,) = clean([Dialogue(list(row), "内科13812345678", "a")], PreprocessSettings(), Ledger())
+    assert kept.department == "内科[电话]"
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("需要", "不需要"),
+        ("每次1片", "每次2片"),
+        ("吃布洛芬", "吃阿司匹林"),
+        ("成人", "儿童"),
+        ("饭前", "饭后"),
+    ],
+)
+def test_rows_that_differ_in_a_particular_are_no_copies(one, other):
+    rows = [("这个药应该怎么吃才对", each + ANSWER) for each in (one, other, other + "哦")]
+    assert [each.origin for each in deduplicate(dialogues(rows), Ledger())] == ["a:0", "a:1"]
+
+
+REWORDED = "一旦发觉不适，要做B超仔细检查，尽早救治。"
+
+
+def test_only_a_reworded_record_is_repaired():
+    natural = ("被车撞了怎么办", "伤员要尽快送医院救治。")
+    assert cleaned(("肚子疼", REWORDED), natural)[0] == [
+        ["肚子疼", "一旦发现不适，要做B超检查，尽早治疗。"],
+        list(natural),
+    ]
+    assert cleaned(("肚子疼", REWORDED), no_repair=True)[0] == [["肚子疼", REWORDED]]
+
+
+@pytest.mark.parametrize(
+    ("answer", "reason"),
+    [
+        (REWORDED + "血压低于它就算高。", "meaning_in_doubt"),
+        ("这个病不难，欢迎来我院。", "advertisement"),
+        ("我有祖传秘方，试试看。", "miracle_cure"),
+        ("不要相信祖传秘方，去正规医院。", None),
+        ("ACD", "exam_question"),
+    ],
+)
+def test_what_cannot_be_trusted_is_dropped(answer, reason):
+    assert list(cleaned(("肚子疼", answer))[1]) == [reason] * bool(reason)
+
+
+def test_a_user_extends_the_repairs(tmp_path):
+    (own := tmp_path / "own.csv").write_text(
+        "Found,Meant,Kind\n不适,难受,\n救治,,keep\n", "gb18030"
+    )
+    assert (
+        cleaned(("肚子疼", REWORDED), repairs=own)[0][0][1]
+        == "一旦发现难受，要做B超检查，尽早救治。"
+    )

@@ -142,3 +142,32 @@ def test_the_starter_corpus_is_wide_and_names_no_dose():
     assert len({each["topic"] for each in topics}) >= 200
     assert min(len(set(each["questions"])) for each in topics) >= 5
     assert [each["topic"] for each in topics if has_unsupported_dose(each["answer"], [])] == []
+
+
+@pytest.mark.parametrize(
+    ("row", "what"),
+    [
+        (lambda at, ask, answer: (ask, f"https://a.example/{at}"), "an address"),
+        (lambda at, ask, answer: (ask, str({"text": answer})), "an id or code"),
+        (lambda at, ask, answer: (answer, ask + "？"), "the answer is a question"),
+        (lambda at, ask, answer: (["内科", "外科"][at % 2], answer), "one of a few labels"),
+        (lambda at, ask, answer: (ask, answer.encode("gbk").decode("latin1") + "µÄÊÇ"), "garbled"),
+    ],
+)
+def test_an_unknown_shape_stops_the_run_and_shows_three_rows(tmp_path, row, what):
+    rows = [row(at, *pair) for at, pair in enumerate(made_up_pairs(30))]
+    words = ("preprocess", write_pairs(tmp_path / "a.jsonl", rows), "--out", tmp_path / "d")
+    said = refused(*words)
+    assert what in said and said.count("question: ") == 3
+    assert "kept 30" in succeeds(*words, "--trust-shape")
+
+
+def test_the_report_explains_and_shows_both_sides(tmp_path):
+    pairs = made_up_pairs(5)
+    rows = [*pairs, pairs[0], ("头疼", "疼" * 99), ("肚子疼", "一旦发觉，做B超仔细检查。")]
+    corpus = write_pairs(tmp_path / "a.jsonl", rows)
+    succeeds("preprocess", corpus, "--out", tmp_path / "d", "--max-answer", 77)
+    page = (tmp_path / "d" / "report.html").read_text(encoding="utf-8")
+    for words in ("more than 77 characters (--max-answer)", "the original", "dropped.jsonl"):
+        assert words in page
+    assert "一旦发觉" in page and "一旦发现" in page

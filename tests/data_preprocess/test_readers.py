@@ -1,3 +1,4 @@
+import gzip
 import json
 
 import openpyxl
@@ -145,12 +146,21 @@ def test_unknown_columns_are_named_and_never_guessed(tmp_path):
         ("a.xlsx", "no zip", "cannot be read"),
         ("a.pdf", "x", "format is unknown"),
         ("a.txt", "长" * (MAX_LINE + 1), "past the limit"),
+        (
+            "a.csv",
+            '问,答\n甲,"' + "很长的一行\n" * (MAX_LINE // 5) + '"',
+            "a.csv:2: is past the limit",
+        ),
+        ("a.json", json.dumps([{"q": "a", "a": "b" * MAX_LINE}]), "past the limit"),
+        ("a.csv.gz", gzip.compress(b"\n" * (65 << 20), 9), "100 times its size"),
+        ("a.txt", f"内科\t标题\t{Q1}\t{A1}\n" * 3, "4 columns between tabs"),
+        ("a.json", '[{"q": "a", "a": {"x": 1}}]', "a.json:1: its a has no text among x"),
         ("a.json", "[" * 100_000, "nested past the limit"),
         ("a.jsonl", '{"q":' + "[" * 40 + "]" * 40 + "}", "nested past the limit"),
         ("a.json", '[{"q": "a",\n"a": }]', "a.json:2: broken JSON"),
         ("a.csv", "question,answer,output\n问,甲,乙", "could each be the answer"),
     ],
-    ids=range(9),
+    ids=range(14),
 )
 def test_refusals_name_their_cause(tmp_path, name, content, cause):
     with pytest.raises(UserError, match=cause):

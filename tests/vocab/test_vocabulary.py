@@ -9,6 +9,7 @@ from transformers import AutoTokenizer
 
 from tests.corpora import TOPICS
 from tests.models import BERT_TOKENS, write_bert_vocab
+from vocab.bulk import bulk_encoder
 from vocab.frame import cut_dialogue, frame, frame_prompt, unframe
 from vocab.sources import learn_vocabulary, load_vocabulary
 
@@ -77,3 +78,11 @@ def test_a_prompt_loses_its_oldest_turns_then_its_middle(vocabulary):
     turns = [[10] * 5, [11] * 5, [12], [13], [20, 21, 22, 23, 24, 25]]
     assert unframe(frame_prompt(turns, vocabulary, 12), vocabulary) == turns[2:]
     assert unframe(frame_prompt(turns, vocabulary, 6), vocabulary) == [[20, 21, 24, 25]]
+
+
+@given(st.lists(st.text(st.sampled_from("感冒了多喝水，it's 0.25mg\n\t[SEP]😷")) | st.text()))
+def test_the_bulk_encoder_gives_the_tokenizers_ids(data, texts):
+    vocabulary = load_vocabulary(data)
+    texts = [*texts, *(each["answer"] for each in TOPICS)]
+    assert bulk_encoder(vocabulary) != vocabulary.encode_all
+    assert bulk_encoder(vocabulary)(texts) == vocabulary.encode_all(texts)

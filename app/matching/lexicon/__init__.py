@@ -20,7 +20,7 @@ COMPLAINTS = frozenset({"condition", "symptom"})
 SUBJECTS = COMPLAINTS | {"drug", "vaccine", "test", "procedure", "service"}
 THINGS = SUBJECTS | {"food", "activity", "part"}
 _REWRITTEN = frozenset({"word", "part", "filler"})
-_LATIN = re.compile(r" *([a-z]+) *")
+_LATIN = re.compile(r"(?:(?<! ) +)?([a-z]+) *")
 
 
 class Concept(NamedTuple):
