@@ -28,6 +28,7 @@ from app.safety.triage import Triage
 from app.writing.replies import ReplyWriter
 from config.chat import AssistantSettings, ReplySettings
 from config.messages import Messages
+from config.settings import changed
 
 _AT_ONCE = 8  # questions of a file that are answered together
 _SUBJECT_LASTS = 12  # exchanges
@@ -58,14 +59,27 @@ class Assistant:
         index = checkpoint.index if checkpoint else None
         self.calibration = calibration_of(checkpoint, index) if checkpoint and index else None
         self._matcher = load_matcher(checkpoint, self.calibration, settings)
+        self.model = Model(checkpoint, start_engine(checkpoint, settings)) if checkpoint else None
         paths = settings.knowledge
         self.knowledge = Knowledge(paths, settings.encoder) if paths else None
-        self.model = Model(checkpoint, start_engine(checkpoint, settings)) if checkpoint else None
 
     @classmethod
-    def load(cls, model: Path | None, settings: AssistantSettings | None = None) -> "Assistant":
-        settings = settings or AssistantSettings()
-        return cls(open_checkpoint(model, settings), Triage.load(settings), settings)
+    def load(
+        cls,
+        model: Path | str | None = None,
+        settings: AssistantSettings | None = None,
+        **changes: object,
+    ) -> "Assistant":
+        """A keyword changes one of the settings."""
+        settings = changed(settings or AssistantSettings(), changes)
+        checkpoint = open_checkpoint(None if model is None else Path(model), settings)
+        return cls(checkpoint, Triage.load(settings), settings)
+
+    def __enter__(self) -> "Assistant":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
     @property
     def checkpoint(self) -> Checkpoint:

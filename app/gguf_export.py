@@ -78,6 +78,7 @@ def _add_vocabulary(writer: gguf.GGUFWriter, vocabulary: Vocabulary) -> None:
     if vocabulary.word_pieces:
         writer.add_tokenizer_model("bert")
         writer.add_sep_token_id(vocabulary.end_id)
+        writer.add_add_sep_token(False)  # the prompt ends with its own
         if vocabulary.unknown_id is not None:
             writer.add_unk_token_id(vocabulary.unknown_id)
         # llama.cpp marks the pieces that start a word, where BERT marks those that don't.
@@ -100,4 +101,5 @@ def _add_vocabulary(writer: gguf.GGUFWriter, vocabulary: Vocabulary) -> None:
     writer.add_bos_token_id(vocabulary.start_id)
     writer.add_eos_token_id(vocabulary.end_id)
     writer.add_add_bos_token(True)
+    writer.add_add_eos_token(False)
     writer.add_chat_template(_CHAT_TEMPLATE)

@@ -28,6 +28,10 @@ class Card:
             return cls(**read_card(path))
 
 
+def is_checkpoint(path: Path) -> bool:
+    return any((each / files.MODEL_CONFIG).is_file() for each in (path, path / files.BEST))
+
+
 def checkpoint_folder(model: Path) -> Path:
     """The checkpoint that MODEL means: a run's best one, or the folder itself."""
     if not recovered(model).is_dir():

@@ -11,6 +11,8 @@ from config.errors import UserError
 from config.settings import CHECKED, DEVICE, build, changed, flag, names, read_toml
 
 PRESETS = ("tiny", "small", "base", "classic")
+# The numbers of dialogues that each is meant for. Set by hand, not fitted.
+SUITS = {"tiny": (0, 100_000), "small": (30_000, 500_000), "base": (200_000, 10**12)}
 LIMITS = ("epochs", "max_steps", "max_minutes")
 # What a resumed run may change. The rest would make it another run.
 FREE_ON_RESUME = frozenset(
@@ -146,6 +148,8 @@ class Recipe:
         return cls(preset, {**from_file, **flags})
 
     def _of_preset(self) -> TrainSettings:
+        if self.preset not in (None, *PRESETS):
+            raise UserError(f"no preset is called {self.preset}; there are {', '.join(PRESETS)}")
         values = read_toml(
             Path(__file__).with_name("presets") / f"{self.preset or PRESETS[0]}.toml"
         )

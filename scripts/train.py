@@ -18,8 +18,9 @@ from scripts.options import PATH, settings_options
 @click.option("--out", metavar="RUN", required=True, type=PATH, help="The run's folder.")
 @click.option("--preset", type=click.Choice(PRESETS), help="The recipe. [default: tiny]")
 @click.option("--config", type=PATH, help="A TOML file of the settings below, with _ for -.")
-@click.option("--resume", is_flag=True, help="Go on from RUN/last.")
+@click.option("--resume", is_flag=True, help="Go on from RUN/last, or start if it never saved.")
 @click.option("--overwrite", is_flag=True, help="Replace the run that is in RUN.")
+@click.option("--dry-run", is_flag=True, help="Only measure what the run would cost.")
 @settings_options(TrainSettings, defaults=False)
 def main(
     data: Path,
@@ -29,6 +30,7 @@ def main(
     resume: bool,
     overwrite: bool,
     flags: dict[str, Any],
+    dry_run: bool = False,
 ) -> None:
     """Fit a GPT-2 to DATA, and keep the best in RUN/best.
 
@@ -37,9 +39,13 @@ def main(
     """
     recipe = Recipe.of(preset, config, flags)
     from app.assistant import calibrate
-    from training.launch import train
+    from training import launch
 
-    if (outcome := train(data, out, recipe, resume, overwrite)) is None:
+    if dry_run:
+        if forecast := launch.dry_run(data, out, recipe, resume):
+            click.echo(forecast.summary())
+        return
+    if (outcome := launch.train(data, out, recipe, resume, overwrite)) is None:
         return
     if outcome.signal:
         click.echo(f"stopped and saved at step {outcome.step}; go on with --resume", err=True)

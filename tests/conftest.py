@@ -1,5 +1,6 @@
 """A small corpus, and one model that has learned it by heart."""
 
+import logging
 import os
 import shutil
 
@@ -70,6 +71,15 @@ def assistant(run):
     loaded = Assistant.load(run)
     yield loaded
     loaded.close()
+
+
+@pytest.fixture
+def told(caplog, monkeypatch):
+    """What is logged for the user."""
+    log = logging.getLogger("xiaoyi")
+    monkeypatch.setattr(log, "propagate", False)
+    monkeypatch.setattr(log, "handlers", [caplog.handler])
+    return caplog
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ import platform
 import torch
 
 from config.errors import UserError
+from config.gpus import usable_gpus
 from config.training import TrainSettings
 
 _TYPES = {"bf16": torch.bfloat16, "fp16": torch.float16, "fp32": torch.float32}
@@ -14,19 +15,12 @@ _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from glibc's malloc.h
 
 def devices_of(settings: TrainSettings) -> list[torch.device]:
     """A device for each of this machine's replicas. `cuda:N` puts them all on that one."""
-    gpus = torch.cuda.device_count()
-    device = torch.device(
-        ("cuda" if gpus else "cpu") if settings.device == "auto" else settings.device
-    )
-    spread = device.type == "cuda" and device.index is None
-    count = settings.nproc or (1 if settings.mode == "single" else gpus if spread else 2)
-    if device.type == "cuda" and (device.index or 0) >= gpus:
-        raise UserError(
-            f"--device {settings.device}: torch sees {gpus} GPUs here; try --device cpu"
-        )
-    if spread and count > gpus:
-        raise UserError(f"--nproc {count}: torch sees only {gpus} GPUs here")
-    return [torch.device("cuda", index) for index in range(count)] if spread else [device] * count
+    gpus = [torch.device("cuda", index) for index in usable_gpus(torch, settings.device)]
+    spread = bool(gpus) and ":" not in settings.device
+    count = settings.nproc or (1 if settings.mode == "single" else len(gpus) if spread else 2)
+    if spread and count > len(gpus):
+        raise UserError(f"--nproc {count}: torch can use only {len(gpus)} GPUs here")
+    return gpus[:count] if spread else (gpus or [torch.device("cpu")]) * count
 
 
 def compute_type(precision: str, device: torch.device) -> torch.dtype:

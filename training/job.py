@@ -7,7 +7,7 @@ from pathlib import Path
 from config import files
 from config.errors import UserError
 from config.settings import build
-from config.training import Recipe, TrainSettings
+from config.training import PRESETS, Recipe, TrainSettings
 from training.corpus import Corpus
 from training.run_folder import RunFolder
 
@@ -18,13 +18,15 @@ class Job:
     out: Path
     settings: TrainSettings
     resume: bool
+    preset: str | None = None  # unless it is resumed
 
     @classmethod
     def checked(cls, data: Path, out: Path, recipe: Recipe, resume: bool, overwrite: bool) -> "Job":
         if resume and overwrite:
             raise UserError("--resume and --overwrite contradict each other; give one")
         corpus, run = Corpus.open(data), RunFolder(out)
-        if resume:
+        # A run that never saved starts. One that has lost only its state is refused.
+        if resume := resume and run.has_results():
             state = run.load_state()
             if state["corpus"] != corpus.fingerprint:
                 raise UserError(
@@ -44,7 +46,7 @@ class Job:
             )
         if settings.tensorboard and importlib.util.find_spec("tensorboard") is None:
             raise UserError("--tensorboard needs the extra: pip install '.[tensorboard]'")
-        return cls(data, out, settings, resume)
+        return cls(data, out, settings, resume, None if resume else recipe.preset or PRESETS[0])
 
 
 @dataclass(frozen=True)

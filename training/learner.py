@@ -13,7 +13,7 @@ from torch.utils.data import DataLoader
 from config.training import TrainSettings
 from training.batches import GPU_LIKENESS, Batch, Packer
 from training.dataset import Dialogues
-from training.hardware import compute_type
+from training.fast_paths import FastPaths
 from training.model import GPT2
 from training.modes import Single
 from training.optimizer import Optimizer
@@ -30,9 +30,8 @@ class Step(NamedTuple):
 class Learner:
     def __init__(self, model: GPT2, mode: Single, settings: TrainSettings) -> None:
         on_gpu = mode.device.type == "cuda"
-        model.compute_type = compute_type(settings.precision, mode.device)
-        if settings.compile and on_gpu and settings.mode != "dp":
-            model.compile_stages()
+        paths = FastPaths.wanted(model.shape, settings, mode.device)
+        (paths.checked(model.shape, mode) if on_gpu else paths).apply_to(model)
         mode.attach(model)
         self.model, self.mode, self.settings = model, mode, settings
         self.optimizer = Optimizer(model, settings, mode.device)

@@ -39,6 +39,7 @@ class Block(nn.Module):
         super().__init__()
         width, inner = shape.n_embd, shape.inner_width
         self.shape, self.noise, self.scale = shape, noise, shape.attention_scale(layer)
+        self.flash = False  # FlashAttention takes the whole packed batch in one call
         self.ln_1 = nn.LayerNorm(width, shape.layer_norm_epsilon)
         self.attn: Any = nn.ModuleDict(
             {"c_attn": Projection(width, 3 * width), "c_proj": Projection(width, width)}
@@ -53,7 +54,7 @@ class Block(nn.Module):
         return qkv
 
     def attend(self, qkv: Tensor, batch: Batch) -> Tensor:
-        if self._flashes(qkv):
+        if self.flash and not (self.training and self.noise.attention_dropout):
             query, key, value = qkv.view(len(qkv), 3, self.shape.n_head, -1).unbind(1)
             spans = (batch.bounds, batch.bounds, batch.longest, batch.longest)
             mixed: Any = varlen_attn(
@@ -65,16 +66,6 @@ class Block(nn.Module):
         parts = (qkv.float() if on_cpu else qkv).split([group.tokens for group in groups])
         with torch.autocast(qkv.device.type, enabled=False):
             return torch.cat([self._attend(*each) for each in zip(parts, groups, strict=True)])
-
-    def _flashes(self, qkv: Tensor) -> bool:
-        """Whether FlashAttention can take the whole packed batch in one call."""
-        return (
-            qkv.is_cuda
-            and qkv.dtype != torch.float32
-            and torch.cuda.get_device_capability(qkv.device)[0] >= 8
-            and self.shape.head_width in range(8, 129, 8)
-            and not (self.training and self.noise.attention_dropout)
-        )
 
     def _attend(self, qkv: Tensor, group: Group) -> Tensor:
         if group.spread is not None:
@@ -121,6 +112,9 @@ class GPT2(nn.Module):
 
     def compile_stages(self) -> None:
         """Compile all but attention, whose groups differ with every batch."""
+        # DDP's graph splitter fails on dynamic sizes (pytorch#134182), and has nothing to gain
+        # from stages that are smaller than a block.
+        torch._dynamo.config.optimize_ddp = False
         self._stages = [torch.compile(stage, dynamic=True) for stage in self._stages]
 
     def forward(self, batch: Batch) -> Tensor:

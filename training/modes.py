@@ -62,7 +62,7 @@ class Distributed(Single):
     def __init__(self, devices: list[torch.device]) -> None:
         super().__init__(devices)
         self.rank, self.ranks = dist.get_rank(), dist.get_world_size()
-        # Small talk goes through the host, so that it never waits for a GPU.
+        # Timing and stop signals use gloo, so that they never wait for a GPU.
         self._hosts = dist.new_group(backend="gloo")
 
     def attach(self, model: GPT2) -> None:

@@ -89,7 +89,8 @@ class RunFolder:
     def load_state(self) -> dict[str, Any]:
         if not self._state.exists():
             raise UserError(
-                f"{self.path}: has no {files.LAST}/{files.STATE} to resume; leave out --resume"
+                f"{self.path}: has no {files.LAST}/{files.STATE} to resume; "
+                "start a new run from it with --pretrained"
             )
         with reading(self._state):
             return versioned(

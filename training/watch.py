@@ -21,22 +21,25 @@ _SECONDS_BETWEEN_LINES = 30  # when there is no terminal for a bar
 class Watcher:
     def __init__(self, run: RunFolder, bar: "tqdm[Any]", tensorboard: bool) -> None:
         self._run, self._bar, self._tensorboard = run, bar, tensorboard
-        self._last_line = time.monotonic()
+        self._last_line = self._started = time.monotonic()
+        self._first = self._progress = bar.n
 
     def progressed(self, progress: float, step: int, loss: float, tokens_a_second: float) -> None:
         status = f"step {step}, loss {loss:.3f}, {tokens_a_second:,.0f} tokens/s"
+        self._progress = progress
         self._bar.set_description_str(status, refresh=False)
         self._bar.update(progress - self._bar.n)
         if self._bar.disable and time.monotonic() - self._last_line > _SECONDS_BETWEEN_LINES:
             self._last_line = time.monotonic()
-            log.info("%.0f%%, %s", 100 * progress, status)
+            log.info("%.0f%%, %s, %s left", 100 * progress, status, self._left())
 
     def evaluated(self, evaluations: list[dict[str, Any]]) -> None:
         line = evaluations[-1]
         log.info(
             "step %(step)d, epoch %(epoch).2f: train loss %(train_loss).3f, valid loss "
-            "%(valid_loss).3f, perplexity %(perplexity).1f, accuracy %(valid_accuracy).3f",
-            line,
+            "%(valid_loss).3f, perplexity %(perplexity).1f, accuracy %(valid_accuracy).3f; "
+            "%(left)s left",
+            line | {"left": self._left()},
         )
         for sample in line["samples"]:
             log.info("  %r -> %r", sample["question"], sample["reply"])
@@ -49,6 +52,16 @@ class Watcher:
                 for name, value in line.items():
                     if isinstance(value, float):
                         board.add_scalar(name, value, line["step"])
+
+    def _left(self) -> str:
+        pace = (time.monotonic() - self._started) / max(self._progress - self._first, 1e-9)
+        return duration(pace * (1 - self._progress))
+
+
+def duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.1f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
 
 
 @contextmanager

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from tokenizers import Tokenizer, models
 
@@ -13,6 +14,10 @@ from config import files
 
 PAD, UNKNOWN, START, END = "[PAD]", "[UNK]", "[CLS]", "[SEP]"
 GPT2_END = "<|endoftext|>"
+_BPE_OPTIONS = (
+    *("dropout", "unk_token", "continuing_subword_prefix", "end_of_word_suffix"),
+    *("fuse_unk", "byte_fallback", "ignore_merges"),
+)
 
 # WordPiece forgets spaces and its decoder puts one between all tokens; keep those between words.
 _NEEDLESS_SPACE = re.compile(r"(?<![A-Za-z0-9,.!?;:]) | (?![A-Za-z0-9])|(?<=\d\.) (?=\d)|##")
@@ -24,9 +29,7 @@ class Vocabulary:
         tokenizer.no_truncation()
         tokenizer.encode_special_tokens = True
         if isinstance(tokenizer.model, models.BPE):
-            # Each thread would keep 10,000 words. A Chinese word is a whole clause here, so that
-            # is 20 MB for each of a server's threads, and saves no time.
-            tokenizer.model._resize_cache(0)
+            tokenizer.model = _without_cache(json.loads(tokenizer.to_str())["model"])
         self.tokenizer = tokenizer
         self.size: int = max(tokenizer.get_vocab().values()) + 1
         self.word_pieces = isinstance(tokenizer.model, models.WordPiece)
@@ -81,3 +84,10 @@ class Vocabulary:
         }
         (folder / files.TOKENIZER).write_text(self.tokenizer.to_str(), encoding="utf-8")
         (folder / files.TOKENIZER_CONFIG).write_text(json.dumps(config, indent=2), encoding="utf-8")
+
+
+def _without_cache(stored: dict[str, Any]) -> models.BPE:
+    """Each thread would keep 10,000 words, which are whole clauses here: 20 MB, and no faster."""
+    options = {name: stored[name] for name in _BPE_OPTIONS if stored.get(name) is not None}
+    merges = [(first, second) for first, second in stored["merges"]]
+    return models.BPE(stored["vocab"], merges, cache_capacity=0, **options)

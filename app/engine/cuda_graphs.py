@@ -1,4 +1,4 @@
-"""CUDA graphs, each captured when it is first needed."""
+"""CUDA graphs, each captured at its first run, which a runner makes at its start."""
 
 from collections.abc import Callable, Hashable
 
@@ -10,14 +10,14 @@ class Graphs:
     """They share their memory, so an output holds only until the next run of any of them."""
 
     def __init__(self, device: torch.device) -> None:
-        self._device = device
+        self._device, self.enabled = device, device.type == "cuda"
         self._captured: dict[Hashable, tuple[torch.cuda.CUDAGraph, Tensor]] = {}
         if device.type == "cuda":
             self._stream, self._pool = torch.cuda.Stream(device), torch.cuda.graph_pool_handle()
 
     def run(self, key: Hashable, work: Callable[[], Tensor]) -> Tensor:
         """`work` must read the same tensors whenever its key is given, and be safe to repeat."""
-        if self._device.type != "cuda":
+        if not self.enabled:
             return work()
         with torch.cuda.device(self._device):
             if key not in self._captured:

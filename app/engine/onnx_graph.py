@@ -14,12 +14,35 @@ from config.shape import TANH_GELUS, Shape
 _FUSED = "com.microsoft"
 
 
+def padded_head_width(shape: Shape) -> int:
+    """The attention operator takes only multiples of 8."""
+    return shape.head_width + -shape.head_width % 8
+
+
+def _with_padded_heads(shape: Shape, weights: Mapping[str, Floats]) -> Mapping[str, Floats]:
+    """Zeros add nothing to a score, nor to what a head gives."""
+    if (width := padded_head_width(shape)) == shape.head_width:
+        return weights
+
+    def padded(array: Floats) -> Floats:
+        heads = array.reshape(-1, shape.head_width)
+        return np.pad(heads, ((0, 0), (0, width - shape.head_width))).reshape(*array.shape[:-1], -1)
+
+    changed = dict(weights)
+    for name, each in weights.items():
+        if ".attn.c_attn." in name:
+            changed[name] = padded(each)
+        elif name.endswith(".attn.c_proj.weight"):
+            changed[name] = padded(each.T).T
+    return changed
+
+
 class Graph:
     """Takes ids and positions (sequence, token), and gives the `wanted` tokens' logits."""
 
     def __init__(self, shape: Shape, weights: Mapping[str, Floats], int8: bool) -> None:
         self.constants: dict[str, np.ndarray] = {}
-        self._shape, self._weights, self._int8 = shape, weights, int8
+        self._shape, self._weights, self._int8 = shape, _with_padded_heads(shape, weights), int8
         self._nodes: list[onnx.NodeProto] = []
         tokens = self._node("Gather", self._constant(weights["wte.weight"]), "ids")
         places = self._node("Gather", self._constant(weights["wpe.weight"]), "positions")
@@ -37,7 +60,7 @@ class Graph:
             "sequences",
             self._shape.n_head,
             self._shape.n_positions,
-            self._shape.head_width,
+            padded_head_width(self._shape),
         ]
         inputs = [
             describe("ids", TensorProto.INT32, ["sequences", "tokens"]),

@@ -7,7 +7,7 @@ import onnxruntime
 from onnxruntime import IOBinding
 
 from app.engine.logits import NumpyLogits
-from app.engine.onnx_graph import Graph
+from app.engine.onnx_graph import Graph, padded_head_width
 from app.engine.request import Floats
 from config.shape import Shape
 
@@ -19,9 +19,10 @@ class OnnxRunner:
         self, shape: Shape, weights: Mapping[str, Floats], slots: int, threads: int, int8: bool
     ) -> None:
         self.description = f"cpu, {'int8' if int8 else 'fp32'}, {threads} threads"
+        head_width = padded_head_width(shape)
         # Untouched pages of zeros take no memory, so a slot is free until its first use.
         self.cache = np.zeros(
-            (shape.n_layer, 2, slots + 1, shape.n_head, shape.n_positions, shape.head_width),
+            (shape.n_layer, 2, slots + 1, shape.n_head, shape.n_positions, head_width),
             np.float32,
         )
         self.width, most = len(weights["lm_head.weight"]), max(slots, self.chunk)

@@ -9,6 +9,7 @@ from app.engine.logits import Logits
 from app.engine.request import Floats
 from config.chat import AssistantSettings
 from config.errors import UserError
+from config.gpus import usable_gpus
 from config.shape import Shape
 
 # A smaller model stays in a CPU's cache in fp32, so rounding it would gain little.
@@ -33,11 +34,11 @@ class Runner(Protocol):
 
 def make_runner(shape: Shape, weights: Mapping[str, Floats], settings: AssistantSettings) -> Runner:
     if device := chosen_gpu(settings.device):
-        from app.engine.torch_runner import TorchRunner
+        from app.engine.gpu_start import checked_runner
 
         if settings.precision == "int8":
             raise UserError("--precision int8 is for a CPU; on CUDA give bf16 or fp32")
-        return TorchRunner(shape, weights, settings.slots, device, settings.precision == "fp32")
+        return checked_runner(shape, weights, settings.slots, device, settings.precision == "fp32")
     # Its official builds report to their maker, unless told not to before they load.
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     from app.engine.onnx_runner import OnnxRunner
@@ -63,9 +64,4 @@ def chosen_gpu(device: str) -> str | None:
         return None
     import torch
 
-    gpus = torch.cuda.device_count()
-    if device == "auto":
-        return "cuda:0" if gpus else None
-    if (index := torch.device(device).index or 0) >= gpus:
-        raise UserError(f"--device {device}: torch sees {gpus} GPUs here; try --device cpu")
-    return f"cuda:{index}"
+    return next((f"cuda:{index}" for index in usable_gpus(torch, device)), None)

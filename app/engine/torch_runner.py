@@ -26,6 +26,7 @@ class TorchRunner:
     """On a CPU it runs the same steps with no graph, which is how CI checks them."""
 
     chunk = 512
+    fused_attention = True
 
     def __init__(
         self, shape: Shape, weights: Mapping[str, Floats], slots: int, device: str, fp32: bool
@@ -47,7 +48,17 @@ class TorchRunner:
         size = (shape.n_layer, 2, slots + 1, shape.n_head, shape.n_positions, shape.head_width)
         self.cache = torch.zeros(size, dtype=dtype, device=device)
         self._inputs = torch.zeros((2, max(slots, self.chunk)), dtype=torch.int64, device=device)
-        self._graphs = Graphs(self._device)
+        self.graphs = Graphs(self._device)
+
+    def capture_graphs(self) -> None:
+        """For every size of step, so that no reply waits for one. This scribbles in the cache."""
+        positions = range(1, self._shape.n_positions + 1)
+        for window in sorted({self._window(each) for each in positions}):
+            for rows in sorted({self._rows(each + 1) for each in range(self._slots)}):
+                self.decode([0] * rows, [window - 1] * rows)
+            for tokens in sorted({_rounded(e, _SHORTEST_CHUNK) for e in positions[: self.chunk]}):
+                count = min(tokens, window)
+                self.prefill([0] * count, window - count, 1)
 
     def prefill(self, ids: Sequence[int], start: int, wanted: int) -> TorchLogits:
         # The mask would not hide a NaN that an earlier prompt left.
@@ -55,14 +66,14 @@ class TorchRunner:
         # The filler scribbles on the last position, which no prompt reaches.
         self._send(ids, range(start, start + len(ids)), self._shape.n_positions - 1)
         tokens, window = _rounded(len(ids), _SHORTEST_CHUNK), self._window(start + len(ids))
-        hidden = self._graphs.run(("prefill", tokens, window), partial(self._read, tokens, window))
+        hidden = self.graphs.run(("prefill", tokens, window), partial(self._read, tokens, window))
         return TorchLogits(self._logits(hidden[len(ids) - wanted : len(ids)]))
 
     def decode(self, ids: Sequence[int], positions: Sequence[int]) -> TorchLogits:
         # The filler scribbles in free slots.
         self._send(ids, positions, 0)
-        rows, window = min(_rounded(len(ids), 1), self._slots), self._window(max(positions) + 1)
-        logits = self._graphs.run(("decode", rows, window), partial(self._step, rows, window))
+        rows, window = self._rows(len(ids)), self._window(max(positions) + 1)
+        logits = self.graphs.run(("decode", rows, window), partial(self._step, rows, window))
         return TorchLogits(logits[: len(ids)])
 
     def _send(self, ids: Sequence[int], positions: Sequence[int], filler: int) -> None:
@@ -70,6 +81,9 @@ class TorchRunner:
         inputs[1] = filler
         inputs[:, : len(ids)] = ids, positions
         self._inputs.copy_(pinned(inputs, self._device), non_blocking=True)
+
+    def _rows(self, sequences: int) -> int:
+        return min(_rounded(sequences, 1), self._slots)
 
     def _window(self, positions: int) -> int:
         return min(_rounded(positions, _SHORTEST_WINDOW), self._shape.n_positions)
@@ -99,7 +113,7 @@ class TorchRunner:
             qkv = qkv[:rows].view(rows, tokens, 3, shape.n_head, -1).permute(2, 0, 3, 1, 4)
             cache.scatter_(3, places, qkv[1:])
             keys, values = cache[:, :, :, :window]
-            with sdpa_kernel(_ATTENTION):
+            with sdpa_kernel(_ATTENTION if self.fused_attention else SDPBackend.MATH):
                 heads = F.scaled_dot_product_attention(
                     qkv[0], keys, values, mask, scale=shape.attention_scale(layer)
                 )

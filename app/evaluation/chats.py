@@ -11,6 +11,7 @@ import pydantic
 from tqdm import tqdm
 
 from app.assistant import Assistant
+from app.evaluation.scores import Ratios, in_percent
 from app.evaluation.topics import Topics
 from app.matching.entry import Entry
 from app.reply import Exchange, Reply
@@ -83,6 +84,12 @@ class ChatScores:
     def score(self) -> float:
         """The percent of chats that got the right answer, or rightly got none."""
         return 100 * sum(each.outcome in (RIGHT, SILENT) for each in self.chats) / len(self.chats)
+
+    @property
+    def ratios(self) -> Ratios:
+        return {
+            name: in_percent([e.outcome == name for e in self.chats]) for name in (RIGHT, WRONG)
+        }
 
     @property
     def failures(self) -> list[Scored]:

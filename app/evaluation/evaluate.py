@@ -12,7 +12,9 @@ from tqdm import tqdm
 from app.assistant import Assistant
 from app.evaluation.baselines import nearest_answers, random_answers
 from app.evaluation.likelihood import answer_bits
-from app.evaluation.scores import Estimate, Said, bootstrap, score_replies
+from app.evaluation.overlap import rouge_l
+from app.evaluation.scores import Estimate, Ratios, Said, bootstrap, in_percent, score_replies
+from app.evaluation.topic import on_topic
 from app.reply import Exchange, Reply
 from config import files
 from config.chat import MAX_MESSAGE, ReplySettings
@@ -31,6 +33,7 @@ class Evaluation:
     perplexity: Estimate
     rows: dict[str, dict[str, Estimate | float]]
     by_question: list[dict[str, Any]] = field(default_factory=list)
+    ratios: Ratios = field(default_factory=dict)
 
     def to_json(self) -> dict[str, Any]:
         def flat(scores: dict[str, Estimate | float]) -> dict[str, Any]:
@@ -122,7 +125,7 @@ def evaluate(
             Said(each, True, [each]) for each in nearest_answers(index, questions)
         ]
     shown = replies("raw model", raw=True)
-    said["raw_model"] = [Said(each.answer) for each in shown]
+    said["raw_model"] = list(map(Said, own_words := [each.answer for each in shown]))
     if not settings.raw:
         lead_in = assistant.messages.text("similar_case") + "\n"
         forced, shown = replies("answering all", min_confidence=0), replies("assistant")
@@ -141,6 +144,13 @@ def evaluate(
             | {name: getattr(each, name) for name in ("kind", "confidence", "answer")}
             for each, reference in zip(shown, references, strict=True)
         ],
+        {
+            "bits_per_char": costs[:, [0, 2]],
+            "perplexity": costs[:, :2],
+            "answered": in_percent([each.kind == "answer" for each in shown]),
+            "raw_on_topic": in_percent(on_topic(questions, own_words, references).tolist()),
+            "raw_rouge_l": in_percent(list(map(rouge_l, own_words, references))),
+        },
     )
 
 

@@ -13,6 +13,9 @@ from app.grounding.loops import loops
 
 _RESAMPLES = 1000
 
+# Of each measure, a numerator and a denominator for each question. They are summed apart.
+Ratios = dict[str, NDArray[np.float64]]
+
 
 class Estimate(NamedTuple):
     value: float
@@ -61,6 +64,10 @@ def score_replies(
             ),
         }
     return scores
+
+
+def in_percent(values: Sequence[float]) -> NDArray[np.float64]:
+    return np.array([(100 * each, 1) for each in values], float)
 
 
 def _mean(values: Sequence[float]) -> Estimate:

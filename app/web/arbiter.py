@@ -1,4 +1,4 @@
-"""gunicorn's master process, but it ends with the terminal that it was started in."""
+"""gunicorn's master process, but SIGHUP reloads the model, and it ends with its terminal."""
 
 import os
 import signal
@@ -7,6 +7,7 @@ from typing import Any
 
 from gunicorn import arbiter
 
+RELOAD = signal.SIGUSR2  # to the worker, which a closing terminal sends SIGHUP too
 _JUST_NOW = 5  # seconds
 
 
@@ -26,7 +27,7 @@ class Arbiter(arbiter.Arbiter):
         """SIGHUP is both an operator's "reload" and a closing terminal's last word."""
         just_lost = time.monotonic() - self._terminal_seen < _JUST_NOW and not _has_terminal()
         if not just_lost:
-            super().handle_hup()
+            self.kill_workers(RELOAD)
         elif not self._under_nohup:
             self.handle_term()
 

@@ -5,13 +5,14 @@ import logging
 import signal
 import socket
 import sys
+import threading
 from collections.abc import Mapping
 from pathlib import Path
 
 from flask import Flask, request
 from gunicorn.app.base import BaseApplication
 
-from app.web.arbiter import Arbiter
+from app.web.arbiter import RELOAD, Arbiter
 from app.web.factory import create_app
 from app.web.service import LoadFailure
 from app.web.worker import MOST_ARRIVING, Worker
@@ -91,8 +92,12 @@ class _Gunicorn(BaseApplication):
         # After the guards, which read the body.
         self._app.before_request(lambda: worker.arrived(request.environ["gunicorn.socket"]))
         signal.signal(signal.SIGHUP, signal.SIG_IGN)  # the master decides what a hangup means
+        service = self._app.extensions["xiaoyi"]
+        signal.signal(
+            RELOAD, lambda *_: threading.Thread(target=service.reload, daemon=True).start()
+        )
         try:
-            (service := self._app.extensions["xiaoyi"]).load()
+            service.load()
         except LoadFailure as error:
             log.error("Error: %s", error)
             sys.exit(Arbiter.WORKER_BOOT_ERROR)

@@ -1,11 +1,14 @@
 """What the routes share: the assistant, loaded after the fork, and the queue in front of it."""
 
+import logging
 import select
 import socket
 import threading
 import time
+import weakref
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
+from copy import copy as copy_of
 from pathlib import Path
 
 from flask import current_app, request
@@ -14,6 +17,7 @@ from werkzeug.exceptions import ServiceUnavailable, TooManyRequests
 from app.assistant import Assistant
 from app.chat import Chat
 from app.chat_log import ChatLog
+from app.checkpoint import Checkpoint
 from app.engine.engine import Engine
 from app.engine.request import never
 from app.examples import example_questions
@@ -23,9 +27,12 @@ from app.safety.guard import Guard, Verdict
 from app.safety.triage import Triage
 from app.web.metrics import Metrics
 from app.web.rate_limit import RateLimit
+from app.web.versions import Versions
 from config.chat import ReplySettings, WebSettings
 from config.errors import UserError, cause_of
 from config.messages import Messages
+
+log = logging.getLogger("xiaoyi")
 
 _RETRY_SECONDS = 2
 _PEEK_NOW = socket.MSG_PEEK | socket.MSG_DONTWAIT
@@ -39,6 +46,7 @@ class Service:
     def __init__(self, model: Path | None, settings: WebSettings) -> None:
         self.settings = settings
         self.checkpoint = open_checkpoint(model, settings.assistant)
+        self._versions = Versions(model, settings.assistant.vocab) if model else None
         if self.checkpoint is None and settings.reply.writing == "free":
             needed(None)
         self.messages = Messages.load(
@@ -47,7 +55,7 @@ class Service:
         self.metrics = Metrics(lambda: self.engine)
         self.guard = Guard(Triage.load(settings.assistant), self.messages)
         self._assistant: Assistant | None = None
-        self._loading = threading.Lock()
+        self._loading, self._reloading = threading.Lock(), threading.Lock()
         self._places = threading.Semaphore(settings.server.max_requests)
         a_minute = settings.server.rate_limit
         self._rate_limit = RateLimit(a_minute) if a_minute else None
@@ -57,11 +65,34 @@ class Service:
         with self._loading:
             if self._assistant is None:
                 try:
-                    settings = self.settings.assistant
-                    self._assistant = Assistant(self.checkpoint, self.guard.triage, settings)
+                    with self._versions.current() if self._versions else nullcontext() as copy:
+                        self._assistant = self._started(copy)
                 except (UserError, OSError) as error:
                     raise LoadFailure(cause_of(error)) from None
             return self._assistant
+
+    def reload(self) -> None:
+        """Move to MODEL as it is now, or else keep the old. Replies in flight end with theirs."""
+        if self._versions is None:
+            log.info("there is no MODEL to reload; knowledge follows its files by itself")
+            return
+        with self._reloading:
+            try:
+                old = self.load()
+                with self._versions.newest() as copy:
+                    new = self._started(copy)
+            except Exception as error:  # whatever it is, the old one must go on
+                cause = cause_of(error) if isinstance(error, UserError | OSError) else repr(error)
+                log.warning("%s; the old model still serves", cause)
+                return
+            self._assistant, self._examples = new, None
+            # In a thread, since the engine's own may be the one that lets go of it last.
+            closer = threading.Thread(target=copy_of(old).close, daemon=True)
+            weakref.finalize(old, closer.start).atexit = False
+            log.info("now serving the new model (%s)", self.description)
+
+    def _started(self, checkpoint: Checkpoint | None) -> Assistant:
+        return Assistant(checkpoint, self.guard.triage, self.settings.assistant)
 
     @property
     def engine(self) -> Engine | None:

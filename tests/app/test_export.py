@@ -1,11 +1,19 @@
+import json
+import shutil
+import socket
+import subprocess
+import time
+from contextlib import contextmanager, suppress
+from urllib.request import Request, urlopen
+
 import gguf
 import numpy as np
 import pytest
-from jinja2 import Template
 
 from config.chat import ReplySettings
-from tests.commands import invoke, refused
+from tests.commands import invoke, refused, succeeds
 from tests.corpora import QUESTION
+from tests.models import random_gpt2, write_bert_vocab
 
 
 @pytest.fixture(scope="module")
@@ -31,24 +39,50 @@ def test_the_file_holds_our_tokens_and_weights(exported, assistant):
     )
 
 
+@contextmanager
+def llama_server(path):
+    """Gives the function that posts to it."""
+    if not (program := shutil.which("llama-server")):
+        pytest.skip("no llama-server on the PATH")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+
+    def post(route, **body):
+        request = Request(f"http://127.0.0.1:{port}/{route}", json.dumps(body).encode())
+        with urlopen(request, timeout=60) as response:
+            return json.load(response)
+
+    with subprocess.Popen([program, "-m", path, "--port", str(port), "-t", "1"]) as process:
+        try:
+            while process.poll() is None:
+                with suppress(OSError):
+                    post("tokenize", content="")
+                    break
+                time.sleep(0.1)
+            yield post
+        finally:
+            process.kill()
+
+
 def test_llama_cpp_tokenizes_as_we_do_and_gives_our_greedy_reply(exported, assistant):
-    llama = pytest.importorskip("llama_cpp", reason="the llama extra compiles for minutes")
-    model, vocabulary = (
-        llama.Llama(str(exported), n_ctx=256, verbose=False),
-        assistant.checkpoint.vocabulary,
-    )
-    for text in [QUESTION, "每次0.25mg，HbA1c 7%  😷[SEP]\n好"]:
-        assert model.tokenize(text.encode(), add_bos=False) == vocabulary.encode(text)
-    # The binding's own chat stops at once if a prompt ends with the end token, as ours do.
-    prompt = Template(model.metadata["tokenizer.chat_template"]).render(
-        messages=[{"role": "user", "content": QUESTION}], bos_token="[CLS]", eos_token="[SEP]"
-    )
-    ids = model.tokenize(prompt.encode(), add_bos=False, special=True)
-    theirs = model.create_completion(ids, temperature=0, max_tokens=150)
+    with llama_server(exported) as post:
+        for text in [QUESTION, "每次0.25mg，HbA1c 7%  😷[SEP]\n好"]:
+            theirs = post("tokenize", content=text, parse_special=False)["tokens"]
+            assert theirs == assistant.checkpoint.vocabulary.encode(text)
+        messages = [{"role": "user", "content": QUESTION}]
+        reply = post("v1/chat/completions", messages=messages, temperature=0, max_tokens=150)
     ours = assistant.reply(
         QUESTION, (), ReplySettings(raw=True, top_k=1, repetition_penalty=1, max_new_tokens=150)
     )
-    assert theirs["choices"][0]["text"] == ours.answer
+    assert reply["choices"][0]["message"]["content"] == ours.answer
+
+
+def test_with_a_bert_vocabulary_a_prompt_ends_in_one_separator(tmp_path):
+    random_gpt2(model := tmp_path / "model")
+    write_bert_vocab(model / "vocab.txt")
+    succeeds("export", model, "--out", out := tmp_path / "a.gguf")
+    with llama_server(out) as post:
+        assert post("tokenize", content="一[SEP]", add_special=True)["tokens"] == [2, 13, 3]
 
 
 def test_another_file_is_not_overwritten(run):

@@ -46,9 +46,21 @@ def users_folder(tmp_path, monkeypatch):
     return tmp_path
 
 
-def test_the_readmes_commands_run(users_folder):
+@pytest.fixture
+def corpus(users_folder):
     rows = [f'"{ask}","{each["answer"]}"' for each in TOPICS for ask in each["questions"]]
     Path("corpus.csv").write_text("\n".join(["问题,回答", *rows]), encoding="gb18030")
+
+
+def test_the_python_page_runs(corpus, capsys):
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text("utf-8"), re.S)
+    for block in blocks:
+        exec(block, {})
+    printed = capsys.readouterr().out
+    assert len(blocks) == 2 and printed.startswith("120 ") and "健康手册 · 感冒" in printed
+
+
+def test_the_readmes_commands_run(corpus):
     *steps, last = commands_in(ROOT / "README.md")
     for words in steps:
         shorter = ["--max-steps", 10, "--width", 32] if words[0] == "train" else []

@@ -1,7 +1,6 @@
 """An operator's own answers, with no model."""
 
 import json
-import logging
 import time
 from contextlib import closing
 
@@ -27,11 +26,9 @@ def eventually(condition):
         time.sleep(0.02)
 
 
-@pytest.fixture
-def told(caplog, monkeypatch):
-    monkeypatch.setattr(logging.getLogger("xiaoyi"), "propagate", True)
+@pytest.fixture(autouse=True)
+def _quick_polls(monkeypatch):
     monkeypatch.setattr(live, "POLL_SECONDS", 0.02)
-    return caplog
 
 
 def test_each_wording_gets_its_answer_word_for_word(clinic):
