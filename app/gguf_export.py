@@ -10,7 +10,7 @@ import numpy as np
 from app.checkpoint import Checkpoint
 from config.errors import UserError
 from config.storage import replacing_file
-from vocab.vocabulary import Vocabulary
+from vocab.vocabulary import PAD, Vocabulary
 
 log = logging.getLogger("xiaoyi")
 
@@ -79,6 +79,10 @@ def _add_vocabulary(writer: gguf.GGUFWriter, vocabulary: Vocabulary) -> None:
         writer.add_tokenizer_model("bert")
         writer.add_sep_token_id(vocabulary.end_id)
         writer.add_add_sep_token(False)  # the prompt ends with its own
+        # llama.cpp would otherwise take these from the ids of Google's vocabulary.
+        for token, add in (("[MASK]", writer.add_mask_token_id), (PAD, writer.add_pad_token_id)):
+            if token in tokens:
+                add(tokens.index(token))
         if vocabulary.unknown_id is not None:
             writer.add_unk_token_id(vocabulary.unknown_id)
         # llama.cpp marks the pieces that start a word, where BERT marks those that don't.

@@ -92,7 +92,7 @@ def _is_exam(question: str, answer: str) -> bool:
     return bool(
         pattern_for("letters").match(answer)
         or pattern_for("blank").search(question[-10:])
-        or ("D" in question and pattern_for("options").search(question))
+        or ("C" in question and "ABC" in "".join(pattern_for("option").findall(question)))
     )
 
 

@@ -44,7 +44,7 @@ def _oddities(sample: Sequence[Dialogue]) -> Iterator[tuple[str, float, Callable
         yield "the answer is a question", _MOST, lambda _, answer: asks(answer)
     if len(sample) >= _ENOUGH:
         for place, side in enumerate(("question", "answer")):
-            uses = Counter(each.turns[place] for each in sample if len(each.turns) == 2)
+            uses = Counter(each.turns[place] for each in sample)
             labels = {e for e in uses if uses[e] >= _OFTEN and len(e) <= _SHORT and not asks(e)}
             yield (
                 f"the {side} is one of a few labels, so another column may be the {side}",

@@ -98,7 +98,8 @@ class Graph:
         self._nodes.append(attention)
         mixed = f"mixed{layer}"
         if layer == shape.n_layer - 1:  # of the other tokens, only keys and values were needed
-            x, mixed = self._wanted(x), self._wanted(mixed)
+            x = self._wanted(x, shape.n_embd)
+            mixed = self._wanted(mixed, shape.n_head * padded_head_width(shape))
         x = self._node("Add", x, self._linear(mixed, f"{name}.attn.c_proj"))
         inner = self._linear(self._norm(x, f"{name}.ln_2"), f"{name}.mlp.c_fc")
         if shape.activation_function == "relu":
@@ -120,8 +121,8 @@ class Graph:
         shared = self._node("ReduceSum", terms, self._constant(np.array([-1])))
         return self._node("Add", own, shared)
 
-    def _wanted(self, x: str) -> str:
-        rows = self._node("Reshape", x, self._constant(np.array([-1, self._shape.n_embd])))
+    def _wanted(self, x: str, width: int) -> str:
+        rows = self._node("Reshape", x, self._constant(np.array([-1, width])))
         return self._node("Gather", rows, "wanted")
 
     def _norm(self, x: str, name: str) -> str:

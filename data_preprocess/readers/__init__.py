@@ -78,7 +78,8 @@ def unpacked(source: Source, suffixes: Collection[str], ledger: Ledger) -> Itera
             if not _hidden(Path(member)):
                 yield Source(source.path, name, member)
         else:
-            ledger.skip_file(name)
+            nested = is_packed(Path(member))
+            ledger.skip_file(name, "unpack the archive around it" if nested else "no corpus file")
 
 
 def files_under(folder: Path) -> Iterator[Located]:
@@ -97,10 +98,10 @@ def named_sources(files: Collection[Located]) -> list[Source]:
 
 def read_all(sources: Iterable[Source], columns: Columns, ledger: Ledger) -> Iterator[Dialogue]:
     sources = [replace(each, encoding=columns.encoding) for each in sources]
-    halves = halves_among(sources, columns)
-    wholes = [each for each in sources if all(each is not half.source for half in halves)]
-    files = (READERS[each.suffix](each, columns, ledger) for each in wholes)
-    for file in chain(files, [read_joined(halves, columns, ledger)]):
+    joins = halves_among(sources, columns)
+    halves = {half.source for each in joins for half in each}
+    files = (READERS[e.suffix](e, columns, ledger) for e in sources if e not in halves)
+    for file in chain(files, (read_joined(each, columns, ledger) for each in joins)):
         for dialogue in without_templates(file):
             ledger.read += 1
             if dialogue.filing and dialogue.filing.unfit:

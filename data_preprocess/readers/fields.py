@@ -38,6 +38,8 @@ class Layout:
         question = named("title", "question", "input", chosen=columns.question_column)
         question = [name for name in question if name not in answer]
         answer = [name for name in answer if name not in question]
+        if columns.answer_column is None and named("text"):
+            answer = [name for name in answer if name not in named("person")]
         filing = {role: named(role) for role in _FILING}
         if {"a", "b", "c"} <= {*map(bare, names)}:  # an exam's options, so A is no answer
             filing["options"] = [name for name in names if bare(name) == "b"]
@@ -72,6 +74,8 @@ class Layout:
         among = ", ".join(name[:30] for name in names[:12] if name)
         if not self.complete:
             role = "answer" if self.question else "question"
+            if any(bare(name) in names_for("question_id") for name in names):
+                among += " (if the other half is in another table, give both)"
             if not self.question and not self.answer:
                 return (
                     f"no question or answer column among {among}; "
@@ -90,12 +94,14 @@ class Layout:
 
     def dialogue(self, record: Mapping[str, Any], origin: str) -> Dialogue:
         department = text_of(record[self.department[0]]) if self.department else ""
+        filing = self._filed(record) if self.filing else None
         if self.conversation:
             opening = join_question([text_of(record[name]) for name in self.opening])
             turns = conversation_turns(record[self.conversation[0]], opening)
-            return Dialogue(turns, department, origin)
-        answers = [text for name in self.answer if (text := text_of(record[name]))]
-        filing = self._filed(record) if self.filing else None
+            if len(turns) % 2 and self.answer:  # the last reply has a key of its own
+                turns.append(_one_answer(record, self.answer[0]))
+            return Dialogue(turns, department, origin, filing)
+        answers = [text for name in self.answer if (text := _one_answer(record, name))]
         if len(set(answers)) > 1 and not (filing and filing.unfit):
             raise UserError(
                 f"{origin}: {' and '.join(self.answer)} could each be the answer; "
@@ -146,6 +152,13 @@ def join_question(parts: Sequence[str]) -> str:
                 "" if question[-1] in "？。！，" else " " if question.isascii() else "，"
             ) + part
     return question
+
+
+def _one_answer(record: Mapping[str, Any], name: str) -> str:
+    value = record[name]
+    if isinstance(value, list) and sum(isinstance(each, str) for each in value) > 1:
+        raise BadRecord(f"its {name} has several texts; if all are right, call that key answers")
+    return text_of(value)
 
 
 def _is_off(switch: str, off: str, on: str) -> bool:

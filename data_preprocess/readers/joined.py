@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from config.errors import UserError
 from config.preprocessing import Columns
 from data_preprocess.dialogue import Dialogue
 from data_preprocess.ledger import Ledger
@@ -27,20 +28,26 @@ class Half:
             yield origin, record[self.key].strip(), {str(k): v for k, v in named.items()}
 
 
-def halves_among(sources: Sequence[Source], columns: Columns) -> list[Half]:
-    """None, unless there are questions and answers to join."""
+def halves_among(sources: Sequence[Source], columns: Columns) -> list[list[Half]]:
+    """By folder, since each corpus has ids of its own. A folder needs both halves."""
     tables = [each for each in sources if each.suffix in (".csv", ".tsv", ".txt")]
-    halves = [half for each in tables if len(tables) > 1 and (half := _half(each, columns))]
-    return halves if {"question", "answer"} <= {each.role for each in halves} else []
+    folders: dict[tuple[Path, Path], list[Half]] = {}
+    for each in tables if len(tables) > 1 else ():
+        if half := _half(each, columns):
+            place = each.path.parent.resolve(), Path(each.member or "").parent
+            folders.setdefault(place, []).append(half)
+    return [own for own in folders.values() if {"question", "answer"} <= {e.role for e in own}]
 
 
 def read_joined(halves: Sequence[Half], columns: Columns, ledger: Ledger) -> Iterator[Dialogue]:
-    questions = {
-        key: (origin, record)
-        for half in halves
-        if half.role == "question"
-        for origin, key, record in half.records(ledger)
-    }
+    questions: dict[str, tuple[str, dict[str, str]]] = {}
+    for half in halves:
+        for origin, key, record in half.records(ledger) if half.role == "question" else ():
+            if (first := questions.setdefault(key, (origin, record)))[1] != record:
+                raise UserError(
+                    f"{first[0]} and {origin}: different questions have one id; "
+                    "put each corpus's two tables in a folder of their own"
+                )
     unanswered = dict(questions)
     layouts: dict[tuple[str, ...], Layout] = {}
     for half in halves:

@@ -47,18 +47,40 @@ def flattened(value: Any, columns: Columns) -> list[Record]:
     if not isinstance(value, dict):
         raise BadRecord("it is not an object")
     layout = _layout(tuple(value), columns)[0]
-    if not layout.complete:
-        inner = [each for own in value.values() for each in _objects(own)]
-        if spoken := [own for own in value.values() if is_conversation(own)]:
-            return [value | {"conversation": spoken[0]}]
-        found = _complete_among(inner, value, columns)
-        # With nothing found, the fault to name is that of the deeper keys.
-        return found or (inner[:1] if inner and not (layout.question or layout.answer) else [value])
+    if layout.question and layout.answer:
+        return _each_answer(_with_one_question(value, layout), layout)
+    if spoken := [name for name, own in value.items() if is_conversation(own)]:
+        name = next((each for each in layout.conversation if each in spoken), spoken[0])
+        others = {key: each for key, each in value.items() if key not in layout.conversation}
+        return [others | {"conversation": value[name]}]
+    if layout.complete:
+        return [value]
+    inner = [each for own in value.values() for each in _objects(own)]
+    # With nothing found, the fault to name is that of the deeper keys.
+    faulty = inner[:1] if inner and not (layout.question or layout.answer) else [value]
+    return _complete_among(inner, value, columns) or faulty
+
+
+def _with_one_question(record: Record, layout: Layout) -> Record:
+    """A list of questions is one question, and its other wordings."""
+    value = record[name := layout.question[0]]
+    while isinstance(value, list) and len(value) == 1:
+        value = value[0]
+    if not (isinstance(value, list) and value and all(isinstance(each, str) for each in value)):
+        return record
+    return {**record, name: value[0], "similar": value[1:]}
+
+
+def _each_answer(record: Record, layout: Layout) -> list[Record]:
     for name in layout.answer:
+        if is_conversation(value := record[name]):
+            return [{"input": record[layout.question[0]], "conversation": value}]
         # The parts of an OpenAI message have a type, and make one answer together.
-        if (answers := _objects(value[name])) and "type" not in answers[0]:
-            return [_answered(value, name, each) for each in answers]
-    return [value]
+        if (answers := _objects(value)) and "type" not in answers[0]:
+            return [_answered(record, name, each) for each in answers]
+        if value and isinstance(value, list) and bare(name).endswith("s"):
+            return [{**record, name: each} for each in value]
+    return [record]
 
 
 def is_record(value: Any, columns: Columns) -> bool:

@@ -6,13 +6,29 @@ from collections.abc import Iterable
 PATIENT, DOCTOR, NOBODY = 0, 1, 2
 
 SPEAKERS = {
-    **dict.fromkeys(("患者", "病人", "用户", "家属", "求助者", "问", "问题", "提问"), PATIENT),
-    **dict.fromkeys(("patient", "patients", "client", "user", "human", "q", "question"), PATIENT),
     **dict.fromkeys(
-        ("医生", "大夫", "医师", "助手", "咨询师", "答", "回答", "答案", "回复"), DOCTOR
+        ("患者", "病人", "用户", "家属", "求助者", "来访者", "问", "问题", "提问"), PATIENT
     ),
     **dict.fromkeys(
-        ("doctor", "assistant", "gpt", "chatgpt", "bot", "model", "a", "answer"), DOCTOR
+        ("patient", "patients", "client", "seeker", "user", "human", "q", "question"), PATIENT
+    ),
+    **dict.fromkeys(
+        ("医生", "大夫", "医师", "助手", "咨询师", "支持者", "答", "回答", "答案", "回复"), DOCTOR
+    ),
+    **dict.fromkeys(
+        (
+            "doctor",
+            "counselor",
+            "supporter",
+            "assistant",
+            "gpt",
+            "chatgpt",
+            "bot",
+            "model",
+            "a",
+            "answer",
+        ),
+        DOCTOR,
     ),
     **dict.fromkeys(
         ("system", "developer", "tool", "function", "function_call", "observation"), NOBODY
@@ -32,13 +48,16 @@ def marked(line: str) -> Line:
 
 
 def turns_of_lines(lines: list[str], opening: str = "") -> list[str]:
-    """Marked lines go to their speakers. Without a patient's mark, a line is a turn."""
+    """Marked lines go to their speakers. Unless both have marks, an unmarked line is a turn."""
     spoken = [marked(line) for line in lines]
     speakers = [speaker for speaker, _ in spoken]
     if DOCTOR in speakers and (opening or PATIENT in speakers):
         return turns_of(spoken, opening)
-    texts = (text if who == row % 2 else lines[row] for row, (who, text) in enumerate(spoken))
-    return turns_of(((row % 2, text) for row, text in enumerate(texts)), opening)
+    alternating: list[Line] = []
+    last = DOCTOR
+    for speaker, text in spoken:
+        alternating.append((last := 1 - last if speaker is None else speaker, text))
+    return turns_of(alternating, opening)
 
 
 def turns_of(lines: Iterable[Line], opening: str = "") -> list[str]:

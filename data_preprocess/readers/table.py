@@ -100,8 +100,11 @@ def _rows(lines: Iterable[str], header: Header, source: Source, ledger: Ledger) 
                 held.clear()
             return
         except csv.Error as error:
-            if len(held) < 2 or held[1].count(header.delimiter) != len(header.names) - 1:
-                source.check_size(sum(map(len, held)) + len(held), start)  # no row: a long cell
+            if sum(map(len, held)) + len(held) > MAX_LINE:
+                raise UserError(
+                    f"{source.origin(start)}: is past the limit of {MAX_LINE:,} characters for a "
+                    "cell, or opens a quote that never closes"
+                ) from None
             # An open quote swallows the rows below it, so read on from the very next line.
             detail = f"its quotes don't match ({error})"
             ledger.unreadable(source.origin(start), "broken_quotes", held[0], detail)

@@ -1,6 +1,7 @@
 """Text files: blocks of lines between blank lines, or a tab between question and answer."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
@@ -15,6 +16,7 @@ from data_preprocess.readers.speakers import DOCTOR, PATIENT, marked, turns_of_l
 from data_preprocess.readers.table import delimited_header, read_below
 
 _LINES_SAMPLED = 1000
+_ALIKE = 0.9  # of the lines, in their number of tabs
 _LONGEST_HEADING = 20  # characters
 _JSON = re.compile(r'\A[\[{]\s?(?:[\[{"]|\Z)')
 _NUMBERED = re.compile(r"\A(?:\d{1,5}[.、．)）](?!\d)|[(（]\d{1,5}[)）]) ?")
@@ -39,12 +41,13 @@ def read_text(source: Source, columns: Columns, ledger: Ledger) -> Iterator[Dial
 
 
 def _refuse_a_table(lines: list[str], source: Source) -> None:
-    """Consultations differ in length. The same number of parts in each line are columns."""
-    widths = {line.count("\t") + 1 for line in lines}
-    if len(widths) == 1 and max(widths) > 2 and marked(lines[0])[0] is None:
+    """Consultations differ in length. The same number of parts in most lines are columns."""
+    ((width, count),) = Counter(line.count("\t") + 1 for line in lines).most_common(1)
+    if count >= _ALIKE * len(lines) and width > 2 and marked(lines[0])[0] is None:
         raise UserError(
-            f"{source.name}: has {max(widths)} columns between tabs, and no header says which is "
-            "the question; add a first line that names each, with 问题 and 回答 among the names"
+            f"{source.name}: has {width} columns between tabs, and no header says which is "
+            "the question; add a first line that names each, with 问题 and 回答 among the names, "
+            "and label for a column of 0 and 1"
         )
 
 

@@ -18,7 +18,7 @@ from data_preprocess.readers.archives import MAX_OFFICE_BYTES, check_size
 from data_preprocess.readers.source import Source
 from data_preprocess.readers.table import dialogues_below, header_of_rows
 
-MAX_CELLS = 16_000_000  # of a sheet, empty ones between its first and last included
+MAX_CELLS = 16_000_000  # of all sheets, each counted out to its farthest one
 
 _FILLED_CELL = re.compile(
     rb"""[<:]c (?:[^<>]{0,99} )?r=["']([A-Z]{1,3})(\d{1,9})[^<>]{0,99}(?<!/)>"""
@@ -70,10 +70,11 @@ def _check_limits(file: IO[bytes], source: Source) -> None:
         return
     with zipfile.ZipFile(file) as book:
         check_size(source.path, sum(each.file_size for each in book.infolist()), MAX_OFFICE_BYTES)
+        cells = 0
         for part in book.infolist():
             with book.open(part) as xml:
                 letters, rows = _extent(xml)
-            if rows * _column_number(letters) > MAX_CELLS:
+            if (cells := cells + rows * _column_number(letters)) > MAX_CELLS:
                 raise UserError(
                     f"{source.name}: a sheet reaches to column {letters} and row {rows:,}, past "
                     f"the limit of {MAX_CELLS:,} cells; delete any stray cell, or save it as CSV"

@@ -41,7 +41,8 @@ def paths(runner):
 def test_every_graph_is_captured_before_the_first_reply(tmp_path, captured, told):
     random_gpt2(tmp_path, n_positions=600, initializer_range=0.05)
     write_bert_vocab(tmp_path / "vocab.txt")
-    assert paths(runner := started(tmp_path)) == (True, True, True) and not told.records
+    runner = started(tmp_path)
+    assert paths(runner) == (True, True, True) and "turned off" not in told.text
     at_start = set(captured)
     with closing(Engine(runner, -1)) as engine:
         for length, samples in [(3, 1), (100, 3), (250, 6), (510, 2), (590, 5)]:

@@ -35,6 +35,9 @@ def dialogues(rows):
         ("门诊号：A123456", "门诊号：[卡号]"),
         ("姓名：张某某性别男", "姓名：[姓名]性别男"),
         ("a@qq。com", "[邮箱]"),
+        ("有时间打给我13987654321", "有时间打给我[电话]"),
+        ("姓名：王某某主诉头痛", "姓名：[姓名]主诉头痛"),
+        ("电话：87654321/87654322", "电话：[电话]"),
     ],
 )
 def test_private_details_are_masked(text, masked):
@@ -53,7 +56,9 @@ def test_private_details_are_masked(text, masked):
         "按400-800-1600IU加量",
         "孕酮 150 2200 3100",
         "载量13000000000拷贝",
-        "微信12000步",
+        "微信12000多步",
+        "请联系2023-05-12的医生",
+        "心理援助电话010-87654321",
         "左眼-1.50@180.OS",
         "危机干预热线010-87654321",
     ],
@@ -135,6 +140,8 @@ def test_an_operator_keeps_their_contacts_but_no_patients():
         ("吃布洛芬", "吃阿司匹林"),
         ("成人", "儿童"),
         ("饭前", "饭后"),
+        ("停用", "服用"),
+        ("我儿子", "我父亲"),
     ],
 )
 def test_rows_that_differ_in_a_particular_are_no_copies(one, other):
@@ -176,3 +183,11 @@ def test_a_user_extends_the_repairs(tmp_path):
         cleaned(("肚子疼", REWORDED), repairs=own)[0][0][1]
         == "一旦发现难受，要做B超检查，尽早救治。"
     )
+
+
+def test_options_make_an_exam_and_vitamins_do_not():
+    rows = [
+        ("错误的是\nA.做B超 B.做CT C.加倍服药", "C.加倍服药"),
+        ("维生素A、B、C能一起吃吗", ANSWER),
+    ]
+    assert cleaned(*rows, keep_stock_phrases=True) == ([list(rows[1])], {"exam_question": 1})

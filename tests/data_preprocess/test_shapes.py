@@ -64,8 +64,22 @@ def saved(path, content):
             [{"q": "我咳嗽。\n医生：多喝水。\n这对吗", "a": A1}],
             [["我咳嗽。\n医生：多喝水。\n这对吗", A1]],
         ),
+        ([{"questions": [[Q1, Q2]], "answers": [A1, A2]}], [[Q1, A1], [Q1, A2]]),
+        ([{"q": Q1, "output": [A1, A2]}, {"q": Q2, "output": [A2]}], PAIRS[1:]),
+        (
+            [{"history": [f"患者：{Q1}", "医生：多久了？", "患者：两天"], "response": A1}],
+            [CONSULTATION],
+        ),
+        ([{"prompt": Q1, "chosen": SAID}], [CONSULTATION]),
+        ([{"dialogue": 0, "self_report": Q1, "information": SAID}], [CONSULTATION]),
+        ([{"messages": PAIRS[:1], "label": False}, {"messages": PAIRS[1:]}], PAIRS[1:]),
+        ([[f"患者：{Q1}", f"患者：{Q2}", A1]], [[f"{Q1}\n{Q2}", A1]]),
+        (
+            [{"q": f"你是谁，{q}", "a": a} for q, a in PAIRS],
+            [[f"你是谁，{q}", a] for q, a in PAIRS],
+        ),
     ],
-    ids=range(14),
+    ids=range(22),
 )
 def test_nested_records_and_templates(tmp_path, content, expected):
     assert read(saved(tmp_path / "a.json", content)) == expected
@@ -116,6 +130,14 @@ def test_two_zipped_tables_are_joined_by_their_ids(tmp_path):
             archive.writestr(f"{name}.csv", text)
     assert read(tmp_path, ledger := Ledger()) == PAIRS[::-1]
     assert ledger.dropped == {"no_answer": 1}
+
+
+def test_each_folders_tables_are_joined_apart(tmp_path):
+    for name, (question, answer) in zip("ab", PAIRS, strict=True):
+        (tmp_path / name).mkdir()
+        saved(tmp_path / name / "question.csv", f"question_id,content\n1,{question}")
+        saved(tmp_path / name / "answer.csv", f"question_id,content\n1,{answer}")
+    assert read(tmp_path) == PAIRS
 
 
 def test_parquet_and_gzip(tmp_path):
