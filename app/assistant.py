@@ -59,9 +59,16 @@ class Assistant:
         index = checkpoint.index if checkpoint else None
         self.calibration = calibration_of(checkpoint, index) if checkpoint and index else None
         self._matcher = load_matcher(checkpoint, self.calibration, settings)
-        self.model = Model(checkpoint, start_engine(checkpoint, settings)) if checkpoint else None
-        paths = settings.knowledge
-        self.knowledge = Knowledge(paths, settings.encoder) if paths else None
+        self.knowledge: Knowledge | None = None
+        self.model: Model | None = None
+        try:
+            if settings.knowledge:
+                self.knowledge = Knowledge(settings.knowledge, settings.encoder)
+            if checkpoint:
+                self.model = Model(checkpoint, start_engine(checkpoint, settings))
+        except BaseException:  # each has a thread, and a server outlives a failed reload
+            self.close()
+            raise
 
     @classmethod
     def load(

@@ -19,9 +19,9 @@ _TYPES = {
     "f16": (gguf.GGMLQuantizationType.F16, gguf.LlamaFileType.MOSTLY_F16),
     "q8_0": (gguf.GGMLQuantizationType.Q8_0, gguf.LlamaFileType.MOSTLY_Q8_0),
 }
-_CHAT_TEMPLATE = (
-    "{{ bos_token }}"
-    "{% for m in messages if m.role != 'system' %}{{ m.content + eos_token }}{% endfor %}"
+_TURNS = (
+    "{{ bos_token }}{% for m in messages if m.role != 'system' %}"
+    "{{ m.content }}{% if not loop.last %}{{ eos_token }}{% endif %}{% endfor %}"
 )
 
 
@@ -78,7 +78,6 @@ def _add_vocabulary(writer: gguf.GGUFWriter, vocabulary: Vocabulary) -> None:
     if vocabulary.word_pieces:
         writer.add_tokenizer_model("bert")
         writer.add_sep_token_id(vocabulary.end_id)
-        writer.add_add_sep_token(False)  # the prompt ends with its own
         # llama.cpp would otherwise take these from the ids of Google's vocabulary.
         for token, add in (("[MASK]", writer.add_mask_token_id), (PAD, writer.add_pad_token_id)):
             if token in tokens:
@@ -106,4 +105,5 @@ def _add_vocabulary(writer: gguf.GGUFWriter, vocabulary: Vocabulary) -> None:
     writer.add_eos_token_id(vocabulary.end_id)
     writer.add_add_bos_token(True)
     writer.add_add_eos_token(False)
-    writer.add_chat_template(_CHAT_TEMPLATE)
+    # llama.cpp ends a prompt of word pieces with a separator of its own, whatever the file says.
+    writer.add_chat_template(_TURNS if vocabulary.word_pieces else _TURNS + "{{ eos_token }}")

@@ -56,16 +56,25 @@ def _fault(torch: Any, index: int) -> str | None:
     )
 
 
-def trusted(path: str, difference: Callable[[], float], tolerance: float) -> bool:
-    """`difference` runs a small step through the fast path, and measures it against the plain."""
+def trusted(
+    path: str,
+    difference: Callable[[], float],
+    tolerance: float,
+    gathered: Callable[[str], list[str]] = lambda own: [own],
+) -> bool:
+    """`difference` runs a small step through the fast path, and measures it against the plain.
+
+    `gathered` gives every rank's finding, so that all decide alike and any can say why.
+    """
     try:
-        if (found := difference()) <= tolerance:
-            return True
-        cause = f"it differs from the plain path by {found:.2g}, and {tolerance:g} is allowed"
+        found = difference()
+        differs = f"it differs from the plain path by {found:.2g}, and {tolerance:g} is allowed"
+        own = "" if found <= tolerance else differs
     except Exception as error:  # a compiler or a kernel may raise anything
-        cause = f"it failed with {_first_line(error)}"
-    log.warning("%s is turned off: %s", path, cause)
-    return False
+        own = f"it failed with {_first_line(error)}"
+    if cause := next(filter(None, gathered(own)), None):
+        log.warning("%s is turned off: %s", path, cause)
+    return not cause
 
 
 def _first_line(error: Exception) -> str:

@@ -18,6 +18,7 @@ from training.modes import Single
 
 _TOLERANCE = 0.1  # of a matrix's gradient, by its norm; on a CPU bf16 differs by 0.02
 _LENGTHS = (61, 48, 47, 23, 9)  # of the dialogues in the small step
+_QUIET = Regularisation()
 
 
 @dataclass(frozen=True)
@@ -35,12 +36,21 @@ class FastPaths:
         flash = modern and precision != torch.float32 and shape.head_width in range(8, 129, 8)
         return cls(precision, flash, settings.compile and settings.mode != "dp")
 
-    def checked(self, shape: Shape, mode: Single) -> "FastPaths":
+    def shared(self, mode: Single) -> "FastPaths":
+        """Unlike devices keep to what the oldest can do, or their replicas would drift apart."""
+        wishes = mode.gathered(self)
+        alike = all(each.compute_type == self.compute_type for each in wishes)
+        oldest = torch.float16 if mode.device.type == "cuda" else torch.float32
+        flash = all(each.flash for each in wishes)
+        return replace(self, compute_type=self.compute_type if alike else oldest, flash=flash)
+
+    def checked(self, shape: Shape, mode: Single, noise: Regularisation = _QUIET) -> "FastPaths":
         """Without those that fail or disagree on any rank. Each is tried on top of the last."""
         step = partial(_gradients, replace(shape, n_layer=min(2, shape.n_layer)), mode.device)
         plain, kept = step(FastPaths()), FastPaths()
 
         def difference(paths: FastPaths) -> float:
+            step(paths, noise)  # the run's own kernels, whose dropout can't be compared
             pairs = zip(step(paths), plain, strict=True)
             errors = [(ours - right).norm() / right.norm() for ours, right in pairs]
             return float(torch.stack(errors).max())
@@ -53,8 +63,8 @@ class FastPaths:
         for field, name in names.items():
             tried = replace(kept, **{field: getattr(self, field)})
             if tried != kept and not (field == "flash" and kept.compute_type == torch.float32):
-                failed = not trusted(name, partial(difference, tried), _TOLERANCE)
-                kept = kept if mode.largest([failed])[0] else tried
+                sound = trusted(name, partial(difference, tried), _TOLERANCE, mode.gathered)
+                kept = tried if sound else kept
         return kept
 
     def apply_to(self, model: GPT2) -> None:
@@ -65,15 +75,17 @@ class FastPaths:
             model.compile_stages()
 
 
-def _gradients(shape: Shape, device: torch.device, paths: FastPaths) -> list[Tensor]:
+def _gradients(
+    shape: Shape, device: torch.device, paths: FastPaths, noise: Regularisation = _QUIET
+) -> list[Tensor]:
     """Of a small step of a new model, which is the same each time."""
-    with torch.random.fork_rng([]):
-        torch.default_generator.manual_seed(0)
-        initialise_randomly(model := GPT2(shape, Regularisation()))
-    paths.apply_to(model.to(device))
     random = np.random.default_rng(0)
     sizes = (min(each, shape.n_positions) for each in _LENGTHS)
     examples = [random.integers(shape.vocab_size, size=each, dtype=np.int32) for each in sizes]
     batch = Packer(1.0, GPU_LIKENESS)([(ids, ids >= 0) for ids in examples])
-    model(batch.to(device)).backward()
+    with torch.random.fork_rng([]):
+        torch.default_generator.manual_seed(0)
+        initialise_randomly(model := GPT2(shape, noise))
+        paths.apply_to(model.to(device))
+        model(batch.to(device)).backward()
     return [each.grad for each in model.parameters() if each.ndim == 2 and each.grad is not None]

@@ -30,8 +30,8 @@ class Step(NamedTuple):
 class Learner:
     def __init__(self, model: GPT2, mode: Single, settings: TrainSettings) -> None:
         on_gpu = mode.device.type == "cuda"
-        paths = FastPaths.wanted(model.shape, settings, mode.device)
-        (paths.checked(model.shape, mode) if on_gpu else paths).apply_to(model)
+        paths = FastPaths.wanted(model.shape, settings, mode.device).shared(mode)
+        (paths.checked(model.shape, mode, model.noise) if on_gpu else paths).apply_to(model)
         mode.attach(model)
         self.model, self.mode, self.settings = model, mode, settings
         self.optimizer = Optimizer(model, settings, mode.device)

@@ -39,6 +39,7 @@ class Trainer:
         self._job, self._settings, self._mode = job, job.settings, mode
         self._corpus, self._run = Corpus.open(job.data), RunFolder(job.out)
         state = self._run.load_state() if job.resume else None
+        self._refuse_unlike_ranks(state["step"] if state else 0)
         self._start = start_of(self._corpus, self._run, job.settings, state)
         self._learner = Learner(self._start.model, mode, job.settings)
         step_size = job.settings.batch_size * job.settings.accumulation
@@ -74,6 +75,18 @@ class Trainer:
                 self._after_step(before, stopping=bool(signal))
             best = self._run.best_card() if self._mode.rank == 0 else None
             return Outcome(self._step, best.valid_loss if best else math.nan, int(signal))
+
+    def _refuse_unlike_ranks(self, step: int) -> None:
+        """They would drift apart, or wait for each other until the timeout."""
+        mine = {
+            "DATA; copy one to every machine": self._corpus.fingerprint,
+            "saved step; copy rank 0's RUN to every machine": step,
+            "kind of device; give --device to learn why": self._mode.device.type,
+        }
+        everyones = self._mode.gathered(mine)
+        for what in mine:
+            if any(each[what] != mine[what] for each in everyones):
+                raise UserError(f"the ranks differ in their {what}")
 
     def _learn(self, step: Step) -> None:
         self._rate = self._schedule.rate(self._step, self._seconds)

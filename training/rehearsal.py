@@ -57,7 +57,9 @@ class Rehearsal(Trainer):
             now = self._mode.largest([time.monotonic() - self._clock_zero])[0]
         usual = (self._start.train.lengths - 1).sum() / self._schedule.steps_an_epoch
         a_step = (self._now() - ready) / tokens * usual
-        an_evaluation, settings = self._timed_evaluation(), self._settings
+        first, an_evaluation = self._timed_evaluation(), self._timed_evaluation()
+        ready += max(0, first - an_evaluation)  # imports and cold kernels are paid for once
+        settings = self._settings
         if settings.eval_every:
             fixed, each = ready, a_step + an_evaluation / settings.eval_every
         else:

@@ -32,5 +32,8 @@ class Graphs:
             work()  # libraries set themselves up at a first call, which a graph can't hold
         torch.cuda.current_stream().wait_stream(self._stream)
         graph = torch.cuda.CUDAGraph()
-        with torch.cuda.graph(graph, self._pool, self._stream, "thread_local"):
+        with (
+            torch.cuda.stream(self._stream),  # a failed capture doesn't put the stream back itself
+            torch.cuda.graph(graph, self._pool, self._stream, "thread_local"),
+        ):
             return graph, work()

@@ -58,6 +58,8 @@ class Versions:
                 for name in stamps:
                     (copy / name).parent.mkdir(parents=True, exist_ok=True)
                     shutil.copyfile(checkpoint.folder / name, copy / name)
+                if self._vocab is not None:
+                    checkpoint.vocabulary.save(copy)
                 if _stamps(checkpoint.folder) == stamps:
                     return
         raise UserError(f"{self._model}: keeps changing; wait until it is written")
@@ -65,7 +67,7 @@ class Versions:
     @contextmanager
     def _opened(self, copy: Path) -> Iterator[Checkpoint]:
         try:
-            yield Checkpoint.open(copy, self._vocab)
+            yield Checkpoint.open(copy)
         except UserError as error:
             raise UserError(str(error).replace(str(copy), str(self._model))) from None
 

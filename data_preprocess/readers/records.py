@@ -57,7 +57,9 @@ def flattened(value: Any, columns: Columns) -> list[Record]:
         return [value]
     inner = [each for own in value.values() for each in _objects(own)]
     # With nothing found, the fault to name is that of the deeper keys.
-    faulty = inner[:1] if inner and not (layout.question or layout.answer) else [value]
+    faulty: list[Record] = (
+        inner[:1] if inner and not (layout.question or layout.answer) else [value]
+    )
     return _complete_among(inner, value, columns) or faulty
 
 

@@ -104,7 +104,7 @@ def test_chats_with_expected_entries(run, tmp_path):
     rows = [f"{each['topic']},{each['questions'][0]},{each['answer']}" for each in TOPICS]
     (table := tmp_path / "t.csv").write_text("\n".join(["主题,问题,回答", *rows]), "utf-8")
     said = succeeds("evaluate", run, file, "--topics", table, "--rows", tmp_path / "rows.csv")
-    assert said.startswith(f"wrong: ={QUESTION} (expected {second}; got {QUESTION})")
+    assert said.startswith(f"wrong: ={QUESTION} (expected {second}; got {QUESTION} → {ANSWER[:9]}")
     written = rows_in(tmp_path / "rows.csv")
     assert [each["outcome"] for each in written] == ["right", "wrong", "right", "missed", "silent"]
     assert written[1]["turns"].startswith("'=")

@@ -82,7 +82,11 @@ def test_with_a_bert_vocabulary_a_prompt_ends_in_one_separator(tmp_path):
     write_bert_vocab(model / "vocab.txt")
     succeeds("export", model, "--out", out := tmp_path / "a.gguf")
     with llama_server(out) as post:
-        assert post("tokenize", content="一[SEP]", add_special=True)["tokens"] == [2, 13, 3]
+        turns = [{"role": role, "content": "一"} for role in ("user", "assistant", "user")]
+        prompt = post("apply-template", messages=turns)["prompt"]
+        assert post("tokenize", content=prompt, add_special=True)["tokens"] == [2, *[13, 3] * 3]
+        reply = post("v1/chat/completions", messages=turns, max_tokens=1)
+    assert reply["usage"]["prompt_tokens"] == 7
 
 
 def test_another_file_is_not_overwritten(run):

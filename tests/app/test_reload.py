@@ -3,13 +3,18 @@
 import json
 import shutil
 import signal
+import threading
 import time
 
 import psutil
+import pytest
 
-from app import create_app
+from app import Assistant, create_app
+from app.web.versions import Versions
+from config.errors import UserError
 from scripts.benchmarks.local_server import local_server
 from tests.corpora import ANSWER, FORUM, QUESTION
+from tests.models import random_gpt2, write_bert_vocab
 
 
 def origin(server, question):
@@ -57,3 +62,24 @@ def test_a_broken_model_is_refused_and_a_reply_in_flight_ends(run, tmp_path, tol
     assert first + "".join(list(pieces)[:-1]) == ANSWER
     engine._thread.join(30)
     assert not engine._thread.is_alive()
+
+
+def test_a_vocabulary_from_outside_is_kept_with_its_weights(tmp_path):
+    random_gpt2(model := tmp_path / "model")
+    write_bert_vocab(vocab := tmp_path / "vocab.txt")
+    lines = vocab.read_text("utf-8").splitlines()
+    versions = Versions(model, str(vocab))
+    vocab.write_text("\n".join(reversed(lines)), "utf-8")
+    with versions.current() as checkpoint:
+        assert checkpoint.vocabulary.tokens == lines
+
+
+@pytest.mark.parametrize("broken", ["best/model.safetensors", "faq.csv"])
+def test_a_failed_start_leaves_no_thread(run, tmp_path, broken):
+    model = shutil.copytree(run / "best", tmp_path / "best")
+    (faq := tmp_path / "faq.csv").write_text("问题,回答\n几点开门,八点。", "utf-8")
+    (tmp_path / broken).unlink()
+    before = set(threading.enumerate())
+    with pytest.raises(UserError):
+        Assistant.load(model, knowledge=[faq])
+    assert set(threading.enumerate()) <= before

@@ -79,6 +79,35 @@ def test_a_broken_path_is_turned_off(checked, told, monkeypatch, target, broken,
     assert [each.startswith(line) for each in told.messages] == [True]
 
 
+class Beside(Single):
+    """Rank 0, with another rank that always says the same."""
+
+    def __init__(self, device, theirs):
+        super().__init__([torch.device(device)])
+        self.gathered = lambda own: [own, theirs]
+
+
+def test_another_ranks_failure_is_told_here(checked, told):
+    assert ALL.checked(SHAPE, Beside("cpu", "it failed there")) == FastPaths()
+    assert told.messages[0] == "bfloat16 is turned off: it failed there"
+
+
+def test_unlike_gpus_do_what_the_older_can():
+    older = FastPaths(torch.float16, flash=False, compile=True)
+    assert ALL.shared(Beside("cuda", older)) == older.shared(Beside("cuda", ALL)) == older
+    assert ALL.shared(Beside("cuda", ALL)) == ALL
+
+
+def test_a_kernel_that_only_the_run_needs_is_tried(checked, monkeypatch):
+    def compiled(stage, **_):
+        return lambda owner, *rest: no_compiler() if owner.noise.dropout else stage(owner, *rest)
+
+    monkeypatch.setattr(torch, "compile", compiled)
+    assert checked().compile
+    noise = model.Regularisation(dropout=0.1)
+    assert not ALL.checked(SHAPE, Single([torch.device("cpu")]), noise).compile
+
+
 @pytest.mark.cuda
 def test_on_a_gpu_every_path_passes():
     gpu = torch.device("cuda", 0)

@@ -78,7 +78,7 @@ def test_it_resumes_after_a_full_disk(uneven, unbroken, tmp_path, monkeypatch):
 
     with monkeypatch.context() as patch:
         patch.setattr(torch, "save", filling)
-        assert "No space left" in refused("train", uneven, "--out", tmp_path, *SMALL, *NOISY)
+        assert "disk is full" in refused("train", uneven, "--out", tmp_path, *SMALL, *NOISY)
     assert_resumes_to(uneven, tmp_path, unbroken)
 
 

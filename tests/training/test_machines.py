@@ -59,17 +59,25 @@ def machines():
         yield names
 
 
-def test_the_manuals_command_on_two_machines(machines, uneven, tmp_path):
+def test_the_manuals_command_on_two_machines(machines, uneven, tmp_path, capfd):
     """The master knows itself as 127.0.1.1, as it does by its hostname on Debian and Ubuntu."""
-    nodes = []
-    for rank, (name, master) in enumerate(zip(machines, ("127.0.1.1", "10.9.0.1"), strict=True)):
-        words = ["ip", "netns", "exec", name, sys.executable, "-m", "torch.distributed.run"]
-        words += ["--nnodes", 2, "--node-rank", rank, "--master-addr", master, "--no-python"]
-        words += [sys.executable, "-m", "scripts.train", uneven, "--out", tmp_path / name, *SMALL]
-        nodes.append(subprocess.Popen(list(map(str, [*words, "--mode", "ddp", "--max-steps", 2]))))
-    try:
-        assert [each.wait(150) for each in nodes] == [0, 0]
-    finally:
-        for each in nodes:
-            each.terminate()
+
+    def statuses(steps):
+        nodes = []
+        for rank, master in enumerate(("127.0.1.1", "10.9.0.1")):
+            words = ["ip", "netns", "exec", machines[rank]]
+            words += [sys.executable, "-m", "torch.distributed.run", "--nnodes", 2]
+            words += ["--node-rank", rank, "--master-addr", master, "--no-python"]
+            words += [sys.executable, "-m", "scripts.train", uneven, *SMALL, "--mode", "ddp"]
+            words += ["--out", tmp_path / machines[rank], "--resume", "--max-steps", steps]
+            nodes.append(subprocess.Popen(list(map(str, words))))
+        try:
+            return [each.wait(150) for each in nodes]
+        finally:
+            for each in nodes:
+                each.terminate()
+
+    assert statuses(2) == [0, 0]
+    assert statuses(4) == [1, 1]  # only the first machine has the run
+    assert "copy rank 0's RUN to every machine" in capfd.readouterr().err
     assert read_lines(tmp_path / machines[0] / "metrics.jsonl")[-1]["step"] == 2

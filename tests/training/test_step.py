@@ -12,6 +12,7 @@ from config.shape import Shape
 from config.training import TrainSettings
 from tests.models import random_gpt2
 from training.batches import GPU_LIKENESS, Packer
+from training.fast_paths import FastPaths
 from training.model import GPT2, Regularisation
 from training.muon import Muon
 from training.optimizer import Optimizer
@@ -52,9 +53,8 @@ def test_packed_dialogues_give_transformers_loss_and_gradients(twins, likeness):
 def test_flash_attention_gives_the_cpus_loss_and_gradients(twins, compiled):
     ours, batch = twins[0], Packer(0.5)(EXAMPLES)
     on_gpu = copy.deepcopy(ours).cuda()
-    on_gpu.compute_type = torch.float16  # its rounding is fine enough to show a wrong mask
-    if compiled:
-        on_gpu.compile_stages()
+    # fp16's rounding is fine enough to show a wrong mask.
+    FastPaths(torch.float16, flash=True, compile=compiled).apply_to(on_gpu)
     losses = ours(batch), on_gpu(batch.to(torch.device("cuda"))).cpu()
     sum(losses).backward()
     torch.testing.assert_close(*losses, atol=0, rtol=1e-3)
