@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Install, train on the starter corpus, and serve the page. Arguments go to `xiaoyi demo`.
+# Install, train on the handbook, and serve the page. Arguments go to `xiaoyi demo`.
 set -euo pipefail
 source "$(dirname "$0")/environment.sh"
 install ""
