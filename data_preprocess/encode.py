@@ -13,7 +13,7 @@ from vocab.sources import learn_vocabulary
 from vocab.vocabulary import Vocabulary
 
 _SAMPLE_CHARACTERS = 3_000_000  # more barely changes the merges, and costs minutes and gigabytes
-_LARGE_CORPUS = 20_000_000
+_LARGE_CORPUS = 1_500_000  # at 2.4 million characters, 16,384 tokens beat half and twice as many
 
 
 @dataclass

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from scipy import sparse
 from torch import Tensor
 from torch.utils.data import DataLoader
 
@@ -28,13 +29,19 @@ class Step(NamedTuple):
 
 
 class Learner:
-    def __init__(self, model: GPT2, mode: Single, settings: TrainSettings) -> None:
+    def __init__(
+        self,
+        model: GPT2,
+        mode: Single,
+        settings: TrainSettings,
+        spellings: sparse.csr_array | None = None,
+    ) -> None:
         on_gpu = mode.device.type == "cuda"
         paths = FastPaths.wanted(model.shape, settings, mode.device).shared(mode)
         (paths.checked(model.shape, mode, model.noise) if on_gpu else paths).apply_to(model)
         mode.attach(model)
         self.model, self.mode, self.settings = model, mode, settings
-        self.optimizer = Optimizer(model, settings, mode.device)
+        self.optimizer = Optimizer(model, settings, mode.device, spellings)
         self._packer = Packer(settings.question_weight, GPU_LIKENESS if on_gpu else 1.0)
 
     def steps(self, data: Dialogues, first: int) -> Iterator[Step]:

@@ -41,7 +41,7 @@ class Trainer:
         state = self._run.load_state() if job.resume else None
         self._refuse_unlike_ranks(state["step"] if state else 0)
         self._start = start_of(self._corpus, self._run, job.settings, state)
-        self._learner = Learner(self._start.model, mode, job.settings)
+        self._learner = Learner(self._start.model, mode, job.settings, self._start.spellings)
         step_size = job.settings.batch_size * job.settings.accumulation
         self._schedule = Schedule(job.settings, steps_an_epoch(len(self._start.train), step_size))
         self._step, self._seconds, self._rate = 0, 0.0, 0.0

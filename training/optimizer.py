@@ -1,42 +1,54 @@
 """One update: unscale, clip once, step unless a gradient is not finite. Never waits for a GPU."""
 
+from collections import defaultdict
 from typing import Any
 
 import torch
+from scipy import sparse
 from torch import Tensor
 
 from config.training import TrainSettings
 from training.model import GPT2
 from training.muon import Muon
+from training.spelling import SharedCharacters
 
 
 class Optimizer:
-    def __init__(self, model: GPT2, settings: TrainSettings, device: torch.device) -> None:
+    def __init__(
+        self,
+        model: GPT2,
+        settings: TrainSettings,
+        device: torch.device,
+        spellings: sparse.csr_array | None = None,
+    ) -> None:
         self._parameters = list(model.parameters())
         self._clip = settings.clip
-        named = list(model.named_parameters())
-        matrices = [each for name, each in named if each.ndim == 2 and ".h." in name]
-        embeddings = [each for name, each in named if each.ndim == 2 and ".h." not in name]
-        groups: list[dict[str, Any]] = [
-            {"params": [each for _, each in named if each.ndim == 1], "weight_decay": 0.0},
-            {"params": embeddings, "lr": settings.lr * settings.embedding_lr_scale},
-        ]
+        lr, decay, slowed = settings.lr, settings.weight_decay, settings.output_lr_scale
+        kinds = defaultdict(list)
+        for name, each in model.named_parameters():
+            kind = "vectors" if each.ndim == 1 else "matrices" if ".h." in name else "embeddings"
+            kinds[f"output {kind}" if slowed != 1 and "c_proj" in name else kind].append(each)
+        rates = {  # with the decay, which a lower rate is not to weaken
+            "vectors": (lr, 0.0),
+            "embeddings": (lr * settings.embedding_lr_scale, decay),
+            "matrices": (lr, decay),
+            "output vectors": (lr * slowed, 0.0),
+            "output matrices": (lr * slowed, decay / slowed),
+        }
         self._parts: list[Any] = []
-        if settings.optimizer == "muon":
-            dtype = torch.bfloat16 if model.compute_type == torch.bfloat16 else torch.float32
-            self._parts.append(Muon(matrices, settings.lr, settings.weight_decay, dtype))
-        else:
-            groups.append({"params": matrices})
-        self._parts.append(
-            torch.optim.AdamW(
-                groups,
-                settings.lr,
-                (0.9, settings.beta2),
-                settings.eps,
-                settings.weight_decay,
-                fused=True,
-            )
-        )
+        if spellings is not None and settings.character_lr_scale:
+            # First, while the embeddings still have their gradient.
+            shared = (model.transformer.wte.weight, spellings, lr * settings.character_lr_scale)
+            self._parts.append(SharedCharacters(*shared))
+        dtype = torch.bfloat16 if model.compute_type == torch.bfloat16 else torch.float32
+        groups = []
+        for kind, (own_lr, own_decay) in rates.items():
+            if kinds[kind] and kind.endswith("matrices") and settings.optimizer == "muon":
+                self._parts.append(Muon(kinds[kind], own_lr, own_decay, dtype))
+            elif kinds[kind]:
+                groups.append({"params": kinds[kind], "lr": own_lr, "weight_decay": own_decay})
+        betas = (0.9, settings.beta2)
+        self._parts.append(torch.optim.AdamW(groups, lr, betas, settings.eps, fused=True))
         self._peak_rates = [group["lr"] for group in self._groups()]
         self._scaler = torch.amp.GradScaler(
             device.type, enabled=model.compute_type == torch.float16

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
+from scipy import sparse
 
 from config.shape import Shape
 from config.training import TrainSettings
@@ -13,6 +14,7 @@ from training.initialise import initialise_from_counts, initialise_randomly
 from training.model import GPT2, Regularisation
 from training.pretrained import load_pretrained
 from training.run_folder import RunFolder
+from training.spelling import spellings_of
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,7 @@ class Start:
     train: Dialogues
     valid: Dialogues
     context: int
+    spellings: sparse.csr_array | None = None  # if characters are shared
 
 
 def start_of(
@@ -40,13 +43,15 @@ def start_of(
         shape,
         Regularisation(settings.dropout, settings.attention_dropout, settings.label_smoothing),
     )
+    shares = settings.character_lr_scale > 0
+    spellings = spellings_of(corpus.vocabulary, shape.vocab_size) if shares else None
     if weights is not None:
         model.load_state_dict(weights)
     elif settings.init == "counts":
-        initialise_from_counts(model, train.ids)
+        initialise_from_counts(model, train.ids, spellings, settings.copying_heads)
     else:
         initialise_randomly(model)
-    return Start(model, train, valid, context)
+    return Start(model, train, valid, context, spellings)
 
 
 def new_shape(settings: TrainSettings, vocab_size: int) -> Shape:
