@@ -63,7 +63,7 @@ class Distributed(Single):
         super().__init__(devices)
         self.rank, self.ranks = dist.get_rank(), dist.get_world_size()
         # Timing and stop signals use gloo, so that they never wait for a GPU.
-        self._hosts = dist.new_group(backend="gloo")
+        self._hosts: Any = dist.new_group(backend="gloo")
 
     def attach(self, model: GPT2) -> None:
         super().attach(model)

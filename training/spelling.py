@@ -6,6 +6,7 @@ a vector that Adam moves. The move is added to its tokens at once, so the model 
 
 from collections import defaultdict
 from itertools import count
+from typing import Any
 
 import numpy as np
 import torch
@@ -35,7 +36,7 @@ class SharedCharacters(torch.optim.Adam):
     """Steps beside the embeddings' own optimizer, from the same gradient."""
 
     def __init__(self, embeddings: Tensor, spellings: sparse.csr_array, lr: float) -> None:
-        self._embeddings = embeddings
+        self._embeddings: Any = embeddings
         self._moves = embeddings.new_zeros(spellings.shape[1], embeddings.shape[1])
         self._to_tokens = _Product(spellings, embeddings.device)
         self._to_characters = _Product(spellings.T.tocsr(), embeddings.device)
