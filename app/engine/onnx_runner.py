@@ -44,7 +44,9 @@ class OnnxRunner:
 
     def prefill(self, ids: Sequence[int], start: int, wanted: int) -> NumpyLogits:
         count = len(ids)
-        binding = self._binding(self.cache.shape[2] - 1, 1, count, range(count - wanted, count))
+        # At least one: ONNX Runtime 1.23, the last for Python 3.10, misreduces an empty tensor.
+        last = range(count - max(1, wanted), count)
+        binding = self._binding(self.cache.shape[2] - 1, 1, count, last)
         return self._run(binding, ids, range(start, start + count), wanted)
 
     def decode(self, ids: Sequence[int], positions: Sequence[int]) -> NumpyLogits:

@@ -27,8 +27,8 @@ def nearest_answers(index: Index, questions: Sequence[str]) -> list[str]:
     best, rows = np.full(len(questions), -1.0), np.zeros(len(questions), int)
     for start, part in _questions(index):
         nearness = (weighted_rows(part, idf) @ asked).toarray()
-        rows = np.where(nearness.max(0) > best, start + nearness.argmax(0), rows)
-        best = np.maximum(best, nearness.max(0))
+        rows[:] = np.where(nearness.max(0) > best, start + nearness.argmax(0), rows)
+        best[:] = np.maximum(best, nearness.max(0))
     return [index[row].answer for row in rows]
 
 

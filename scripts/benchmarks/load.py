@@ -72,10 +72,11 @@ def measure(model: Path, requests: int, clients: int) -> Iterator[str]:
     yield f"{refusals:,} times a client was told 503, and came back"
     yield f"the worker's MiB after each tenth: {' '.join(map(str, memory))}"
     faults = sorted(outcomes.keys() - _SOUND)
-    if max(memory) > _FLAT * max(memory[:2]):
-        faults.append("memory grew")
-    if edits < 2 and requests >= 10 * _EDIT_EVERY:
-        faults.append("no edit was served")
+    if requests >= 10 * _EDIT_EVERY:  # a shorter run may end before its first edit is read
+        if max(memory) > _FLAT * max(memory[:2]):
+            faults.append("memory grew")
+        if edits < 2:
+            faults.append("no edit was served")
     if faults:
         raise UserError(f"the load test failed: {', '.join(faults)}")
 
