@@ -37,7 +37,7 @@ class FastPaths:
         return cls(precision, flash, settings.compile and settings.mode != "dp")
 
     def shared(self, mode: Single) -> "FastPaths":
-        """Unlike devices keep to what the oldest can do, or their replicas would drift apart."""
+        """Unlike devices keep to what the oldest can do, so that all take the same steps."""
         wishes = mode.gathered(self)
         alike = all(each.compute_type == self.compute_type for each in wishes)
         oldest = torch.float16 if mode.device.type == "cuda" else torch.float32

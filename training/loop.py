@@ -78,9 +78,12 @@ class Trainer:
 
     def _refuse_unlike_ranks(self, step: int) -> None:
         """They would drift apart, or wait for each other until the timeout."""
+        own = ("device", "nproc", "loader_workers", "tensorboard")
         mine = {
             "DATA; copy one to every machine": self._corpus.fingerprint,
             "saved step; copy rank 0's RUN to every machine": step,
+            "settings; give every machine the same flags": vars(self._settings)
+            | dict.fromkeys(own),
             "kind of device; give --device to learn why": self._mode.device.type,
         }
         everyones = self._mode.gathered(mine)

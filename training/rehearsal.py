@@ -80,6 +80,8 @@ class Rehearsal(Trainer):
 
     def _timed_evaluation(self) -> float:
         """With its samples, curves and saves."""
+        if self._mode.rank == 0:
+            self._run.clear_results()  # so that it is the best, as most evaluations are
         start = self._now()
         with watching(self._run, 0, False) as watcher:
             self._watcher = None if self._mode.rank else watcher

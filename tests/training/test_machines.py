@@ -62,14 +62,14 @@ def machines():
 def test_the_manuals_command_on_two_machines(machines, uneven, tmp_path, capfd):
     """The master knows itself as 127.0.1.1, as it does by its hostname on Debian and Ubuntu."""
 
-    def statuses(steps):
+    def statuses(*steps):
         nodes = []
         for rank, master in enumerate(("127.0.1.1", "10.9.0.1")):
             words = ["ip", "netns", "exec", machines[rank]]
             words += [sys.executable, "-m", "torch.distributed.run", "--nnodes", 2]
             words += ["--node-rank", rank, "--master-addr", master, "--no-python"]
             words += [sys.executable, "-m", "scripts.train", uneven, *SMALL, "--mode", "ddp"]
-            words += ["--out", tmp_path / machines[rank], "--resume", "--max-steps", steps]
+            words += ["--out", tmp_path / machines[rank], "--resume", "--max-steps", steps[rank]]
             nodes.append(subprocess.Popen(list(map(str, words))))
         try:
             return [each.wait(150) for each in nodes]
@@ -77,7 +77,8 @@ def test_the_manuals_command_on_two_machines(machines, uneven, tmp_path, capfd):
             for each in nodes:
                 each.terminate()
 
-    assert statuses(2) == [0, 0]
-    assert statuses(4) == [1, 1]  # only the first machine has the run
+    assert statuses(2, 3) == [1, 1] and "the same flags" in capfd.readouterr().err
+    assert statuses(2, 2) == [0, 0]
+    assert statuses(4, 4) == [1, 1]  # only the first machine has the run
     assert "copy rank 0's RUN to every machine" in capfd.readouterr().err
     assert read_lines(tmp_path / machines[0] / "metrics.jsonl")[-1]["step"] == 2
