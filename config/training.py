@@ -71,9 +71,6 @@ class TrainSettings:
     init: Literal["random", "counts"] = Field(
         default="random", description="counts starts from the corpus's statistics."
     )
-    copying_heads: int = Field(
-        default=0, ge=0, description="With --init counts, heads that start out copying the context."
-    )
     dropout: float = Field(default=0.0, ge=0, lt=1, description="On embeddings and residuals.")
     attention_dropout: float = Field(
         default=0.0, ge=0, lt=1, description="On attention weights; slow on a CPU."
@@ -104,14 +101,6 @@ class TrainSettings:
     embedding_lr_scale: float = Field(
         default=1.0, gt=0, description="The embeddings' rate, as a multiple of lr."
     )
-    output_lr_scale: float = Field(
-        default=1.0, gt=0, description="The rate of what the blocks output, as a multiple of lr."
-    )
-    character_lr_scale: float = Field(
-        default=0.0,
-        ge=0,
-        description="The rate at which tokens that share a character move together, likewise.",
-    )
     beta2: float = Field(default=0.99, gt=0, lt=1, description="AdamW's second moment.")
     eps: float = Field(default=1e-8, gt=0, description="AdamW's epsilon.")
     weight_decay: float = Field(default=0.0, ge=0, description="On matrices and embeddings.")
@@ -134,6 +123,19 @@ class TrainSettings:
         default=10.0, gt=0, description="The longest time between saves of RUN/last."
     )
     tensorboard: bool = Field(default=False, description="Also write RUN/tensorboard.")
+
+    # New settings go last, since callers may give the others by position.
+    copying_heads: int = Field(
+        default=0, ge=0, description="With --init counts, heads that start out copying the context."
+    )
+    output_lr_scale: float = Field(
+        default=1.0, gt=0, description="The rate of what the blocks output, as a multiple of lr."
+    )
+    character_lr_scale: float = Field(
+        default=0.0,
+        ge=0,
+        description="The rate at which tokens that share a character move together, likewise.",
+    )
 
     @model_validator(mode="after")
     def _consistent(self) -> "TrainSettings":
