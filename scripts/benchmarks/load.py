@@ -53,9 +53,11 @@ def measure(model: Path, requests: int, clients: int) -> Iterator[str]:
         ThreadPoolExecutor(clients) as pool,
         ExitStack() as running,
     ):
-        _save(table := Path(folder) / "faq.jsonl", own, 0)
+        _save(table := Path(folder) / "faq.jsonl", own, -1)
         server = running.enter_context(local_server(model, "--knowledge", table))
         expected = [_reply(server, body) for body in bodies]
+        _save(table, own, 0)  # the first reload takes memory once, which is no growth under load
+        _await_edit(server, 0)
         outcomes: Counter[str] = Counter()
         memory, start = [], time.perf_counter()
         refusals = edits = 0
@@ -72,13 +74,20 @@ def measure(model: Path, requests: int, clients: int) -> Iterator[str]:
     yield f"{refusals:,} times a client was told 503, and came back"
     yield f"the worker's MiB after each tenth: {' '.join(map(str, memory))}"
     faults = sorted(outcomes.keys() - _SOUND)
-    if requests >= 10 * _EDIT_EVERY:  # a shorter run may end before its first edit is read
-        if max(memory) > _FLAT * max(memory[:2]):
-            faults.append("memory grew")
-        if edits < 2:
-            faults.append("no edit was served")
+    if max(memory) > _FLAT * max(memory[:2]):
+        faults.append("memory grew")
+    if edits < 2 and requests >= 10 * _EDIT_EVERY:
+        faults.append("no edit was served")
     if faults:
         raise UserError(f"the load test failed: {', '.join(faults)}")
+
+
+def _await_edit(server: LocalServer, version: int) -> None:
+    deadline = time.monotonic() + 60
+    while not _serves(server, version):
+        if time.monotonic() > deadline:
+            raise UserError("the load test failed: no edit was served")
+        time.sleep(0.1)
 
 
 def _save(table: Path, rows: list[dict[str, Any]], version: int) -> None:
