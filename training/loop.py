@@ -30,6 +30,7 @@ log = logging.getLogger("xiaoyi")
 _SECONDS_BETWEEN_GLANCES = 2.0  # a glance at the loss makes the host wait for the GPU
 _MOST_SKIPPED = 30  # updates in a row; fp16's scaler needs up to 16 to find its scale
 _MULTI_TURN_SHARE = 0.01
+_LOCAL = ("device", "nproc", "loader_workers", "tensorboard")  # settings in which ranks may differ
 
 
 class Trainer:
@@ -78,12 +79,11 @@ class Trainer:
 
     def _refuse_unlike_ranks(self, step: int) -> None:
         """They would drift apart, or wait for each other until the timeout."""
-        own = ("device", "nproc", "loader_workers", "tensorboard")
+        common = {name: each for name, each in vars(self._settings).items() if name not in _LOCAL}
         mine = {
             "DATA; copy one to every machine": self._corpus.fingerprint,
             "saved step; copy rank 0's RUN to every machine": step,
-            "settings; give every machine the same flags": vars(self._settings)
-            | dict.fromkeys(own),
+            "settings; give every machine the same flags": common,
             "kind of device; give --device to learn why": self._mode.device.type,
         }
         everyones = self._mode.gathered(mine)

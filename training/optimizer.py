@@ -27,6 +27,7 @@ class Optimizer:
         kinds = defaultdict(list)
         for name, each in model.named_parameters():
             kind = "vectors" if each.ndim == 1 else "matrices" if ".h." in name else "embeddings"
+            # Apart only if slowed, so that a stored run's groups stay as they were saved.
             kinds[f"output {kind}" if slowed != 1 and "c_proj" in name else kind].append(each)
         rates = {  # with the decay, which a lower rate is not to weaken
             "vectors": (lr, 0.0),
@@ -36,7 +37,7 @@ class Optimizer:
             "output matrices": (lr * slowed, decay / slowed),
         }
         self._parts: list[Any] = []
-        if spellings is not None and settings.character_lr_scale:
+        if spellings is not None:
             # First, while the embeddings still have their gradient.
             shared = (model.transformer.wte.weight, spellings, lr * settings.character_lr_scale)
             self._parts.append(SharedCharacters(*shared))
